@@ -43,7 +43,6 @@ class Process:
     """It dies with the *thread* that made it, which must therefore outlive it."""
 
     def __init__(self, preload: Sequence[str] = ()) -> None:
-        python = runtime()
         # A new interpreter, never a fork: this process's memory and environment hold secrets.
         self._child = subprocess.Popen(
             [sys.executable, "-I", "-S", "-B", "-X", "utf8", BOOT],
@@ -65,6 +64,11 @@ class Process:
         self.received = bytearray()
         self.log = Log()
         self.hung_up = False
+        try:
+            python = runtime()  # the first time, this takes about as long as the interpreter does to start
+        except BaseException:
+            self.close()
+            raise
         environment = {"PYTHONTZPATH": str(python.zones), "PYDANTIC_DISABLE_PLUGINS": "1"}
         preamble = {"environment": environment, "modules": python.modules, "extensions": python.extensions}
         self.send(json.dumps(preamble | {"preload": preload}).encode() + b"\n")

@@ -4,15 +4,24 @@ import argparse
 import io
 import sys
 from collections.abc import Sequence
-from importlib.metadata import version
 
 from apps.sandbox.config import BadSetting
 from hns_site.cli import authoring, serving
 
 
+class _ShowVersion(argparse.Action):
+    """Unlike argparse's own, it looks the version up only when asked."""
+
+    def __call__(self, parser: argparse.ArgumentParser, *given: object, **named: object) -> None:
+        from importlib.metadata import version
+
+        print(version("hns"))
+        parser.exit()
+
+
 def build_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="hns", description="Exact answers from your spreadsheets, over MCP.")
-    parser.add_argument("--version", action="version", version=version("hns"))
+    parser.add_argument("--version", action=_ShowVersion, nargs=0, help="show the version and exit")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     serving.add_commands(commands)
     authoring.add_commands(commands)
