@@ -75,10 +75,9 @@ class Problems:
         self.kept: list[Problem] = []
         self.count = 0
 
-    def add(self, fault: Problem) -> None:
-        self.count += 1
-        if self.count <= KEPT_PROBLEMS:
-            self.kept.append(fault)
+    def add(self, *faults: Problem) -> None:
+        self.count += len(faults)
+        self.kept += faults[: KEPT_PROBLEMS - len(self.kept)]
 
     def check(self) -> None:
         if self.count:

@@ -80,7 +80,7 @@ class Database:
         if loader is None:
             loader = self._loaders[name.lower()] = Loader(self._connection, name, model)
             if hasattr(rows, "stored_batches") and getattr(rows, "model", None) is model:
-                return loader.insert(rows.stored_batches())  # a table of the reader, which checks its own keys
+                return loader.insert(rows.stored_batches(loader.try_index_key))  # a table of the reader
         elif loader.takes(model):
             self._is_only_loaded = False
         else:

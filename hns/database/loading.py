@@ -18,7 +18,7 @@ Batch = Sequence[Sequence[Stored]]  # columns of equal length
 
 CATALOGUE = "_hns_columns"
 BATCH_ROWS = 1024
-_ROWS_A_STATEMENT = 16
+_ROWS_A_STATEMENT = 32
 
 
 def quote(name: str) -> str:
@@ -56,10 +56,22 @@ class Loader:
             self.connection.execute(f"delete from {table} where _rowid_ > ?", [last])
             self.count, self._seen = before, {}
             raise
-        if self.key:  # built last, which is quicker than keeping it up to date
-            index, columns = quote(f"{self.name} key"), ", ".join(map(quote, self.key))
-            self.connection.execute(f"create unique index if not exists {index} on {table} ({columns})")
+        self._index_key()
         return self.count - before
+
+    def try_index_key(self) -> bool:
+        """False if two rows have the same key."""
+        try:
+            self._index_key()
+        except sqlite3.IntegrityError:
+            return False
+        return True
+
+    def _index_key(self) -> None:
+        """Once the rows are in, which is quicker than keeping the index up to date."""
+        if self.key:
+            index, columns = quote(f"{self.name} key"), ", ".join(map(quote, self.key))
+            self.connection.execute(f"create unique index if not exists {index} on {quote(self.name)} ({columns})")
 
     def _insert(self, batch: Batch) -> None:
         width, height = len(batch), len(batch[0])

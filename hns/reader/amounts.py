@@ -16,6 +16,7 @@ from hns.reader.numbers import ALL_ONES, Written, marks_in, read_number, shapes_
 from hns.reader.values import ERROR_TEXT, JOINT, Raw, Refusal, refuse, unreadable
 
 _FLOATS = SchemaValidator(core_schema.list_schema(core_schema.float_schema()))
+_WHOLES = SchemaValidator(core_schema.list_schema(core_schema.int_schema(lt=10**DIGITS)))
 _ROUNDER = 1.5 * 2**52  # adding it and taking it away rounds a float to a whole number
 
 
@@ -30,6 +31,8 @@ class Number(Converter):
         self.assumed: tuple[str, Cell] | None = None  # the mark taken for "1,234", and the first cell that needed it
 
     def quick(self, values: Sequence[Raw], text: str | None) -> Sequence[Stored] | None:
+        if self.is_whole and text and (digits := _as_digits(text, len(values))):
+            return digits
         numbers = self._from_numbers(values) if text is None else self._from_text(values, text)
         if numbers is None or not self.is_whole:
             return numbers
@@ -165,6 +168,18 @@ class Number(Converter):
                     self._check_currency("" if type(raw) is str else shown.get(strip.place(index), ""), raw)
                 except Refusal as refusal:
                     yield Cell(sheet, strip.place(index), raw, strip.header)._problem(str(refusal))
+
+
+def _as_digits(text: str, count: int) -> list[int] | None:
+    """The numbers, if they are written with digits alone."""
+    listed = text.replace(JOINT, ",").encode(errors="replace")
+    if "," in text or listed.translate(None, b"0123456789,"):
+        return None
+    try:
+        wholes: list[int] = _WHOLES.validate_json(b"[%b]" % listed)
+    except ValueError:
+        return None
+    return wholes if len(wholes) == count else None
 
 
 def _as_floats(bare: str) -> list[float] | None:

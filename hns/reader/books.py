@@ -37,6 +37,10 @@ class EvenRows:
         start = index * (self.width + 1)
         return self._cells[start : start + self.width]
 
+    def __setitem__(self, index: int, row: list[Raw]) -> None:
+        start = index * (self.width + 1)
+        self._cells[start : start + self.width] = row
+
     def __iter__(self) -> Iterator[list[Raw]]:
         return map(self.__getitem__, range(self._height))
 

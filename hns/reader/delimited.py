@@ -3,12 +3,12 @@
 import csv
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from io import StringIO
 from itertools import chain, islice
 from pathlib import Path
-from typing import TextIO
+from typing import TYPE_CHECKING, TextIO
 
 from hns.errors import Error, Problem
 from hns.i18n import gettext as _
@@ -16,7 +16,10 @@ from hns.reader.books import NO_SEPARATOR, Book, BrokenLine, Chunk, EvenRows, Ro
 from hns.reader.places import FAR
 from hns.reader.values import Raw
 
-_PIECE_CHARACTERS = 28_000  # few enough for their cells to stay in the processor's cache
+if TYPE_CHECKING:
+    from _csv import Reader
+
+_PIECE_CHARACTERS = 80_000  # few enough for their cells to stay in the processor's cache
 _SEPARATORS = "\t;|,"  # the least likely to occur inside a value first
 _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?[;,\t]*\s*', re.IGNORECASE)
 _WEB_PAGE = re.compile(
@@ -76,29 +79,53 @@ class TextSheet(Sheet):
         with self._book.open(self.encoding) as text:
             if self._has_separator_line:
                 text.readline()
-            while lines := text.read(_PIECE_CHARACTERS) + text.readline():
-                rows: Rows = self._split(lines) or self._parse(lines, text)
+            while piece := text.read(_PIECE_CHARACTERS) + text.readline():
+                rows: Rows | None = self._split(piece)
+                if rows is None:
+                    lines = StringIO(piece).readlines()
+                    rows = self._split_unquoted(lines) or self._parse(lines, text)
                 count += len(rows)
                 cells += len(rows) * rows.width if isinstance(rows, EvenRows) else sum(map(len, rows))
                 if cells > self._book.max_cells:
                     raise self._book.too_large(self, (count, max(len(rows[len(rows) - 1]) - 1, 0)))
                 yield rows
 
-    def _split(self, lines: str) -> EvenRows | None:
+    def _split(self, piece: str) -> EvenRows | None:
         """Lines of equal width without a quotation mark need no parser, and are cut in a third of the time."""
-        if '"' in lines or not lines.endswith("\n"):
+        if '"' in piece or not piece.endswith("\n"):
             return None
-        spaced = lines.replace("\n", f"{self.separator}\n{self.separator}")
+        spaced = piece.replace("\n", f"{self.separator}\n{self.separator}")
         cells = spaced.split(self.separator)
-        width, height = cells.index("\n"), (len(spaced) - len(lines)) // 2
+        width, height = cells.index("\n"), (len(spaced) - len(piece)) // 2
         is_even = len(cells) == height * (width + 1) + 1 and cells[width :: width + 1].count("\n") == height
         return EvenRows(cells, width, height) if is_even else None
 
-    def _parse(self, lines: str, rest: TextIO) -> list[list[Raw]]:
-        """As many rows as there are lines: a quoted value that spans lines draws on the rest of the file."""
+    def _split_unquoted(self, lines: list[str]) -> EvenRows | None:
+        """Spreadsheets quote only the values that need it, so the parser often has few lines to see."""
+        quoted = [index for index, line in enumerate(lines) if '"' in line]
+        if not 0 < len(quoted) <= len(lines) // 4:
+            return None
+        try:
+            parsed = list(self._parser(lines[index] for index in quoted))
+        except csv.Error:
+            return None
+        if len(parsed) < len(quoted):  # a value spans lines
+            return None
+        blanked = lines.copy()
+        for index, row in zip(quoted, parsed, strict=True):
+            blanked[index] = self.separator * (len(row) - 1) + "\n"
+        if rows := self._split("".join(blanked)):
+            for index, row in zip(quoted, parsed, strict=True):
+                rows[index] = row
+        return rows
+
+    def _parser(self, lines: Iterable[str]) -> "Reader":
         csv.field_size_limit(2**31 - 1)
-        own = StringIO(lines).readlines()
-        reader = csv.reader(chain(own, rest), delimiter=self.separator, strict=True, skipinitialspace=True)
+        return csv.reader(lines, delimiter=self.separator, strict=True, skipinitialspace=True)
+
+    def _parse(self, own: list[str], rest: TextIO) -> list[list[Raw]]:
+        """As many rows as there are lines: a quoted value that spans lines draws on the rest of the file."""
+        reader = self._parser(chain(own, rest))
         rows: list[list[Raw]] = []
         while len(rows) < len(own) and reader.line_num < len(own):
             try:

@@ -14,10 +14,11 @@ from hns.reader.cells import Block, Origin, Strip
 from hns.reader.columns import NUMBER_KINDS, ColumnReader, find_mark
 from hns.reader.converters import Habits
 from hns.reader.headers import Header, Names, find_header
+from hns.reader.keys import Keys
 from hns.reader.places import Area
 from hns.reader.screening import Screen, Screened
 from hns.reader.totals import Label, Sums
-from hns.reader.validation import Converted, Keys, as_rows, as_stored, needs_rows
+from hns.reader.validation import Converted, as_rows, as_stored, needs_rows
 from hns.report import TableReport, record, warn
 from hns.rows import Row
 
@@ -60,9 +61,12 @@ class Table(Generic[R]):
         for rows in self._read(partial(as_rows, self.model)):
             yield from rows
 
-    def stored_batches(self) -> Iterator[Batch]:
-        """The rows as columns for the database. No row object is made, unless the model's own code must see it."""
-        return self._read(partial(as_stored, self.model if needs_rows(self.model) else None))
+    def stored_batches(self, index_key: Callable[[], bool] | None = None) -> Iterator[Batch]:
+        """The rows as columns for the database. No row object is made, unless the model's own code must see it.
+
+        `index_key` is called after the last batch, and says whether the database found every key unique.
+        """
+        return self._read(partial(as_stored, self.model if needs_rows(self.model) else None), index_key)
 
     def _named_fields(self) -> Sequence[Field]:
         return self._fields
@@ -70,7 +74,7 @@ class Table(Generic[R]):
     def _find_header(self, book: Book) -> Header:
         return find_header(book, self._options.sheet, self._options.encoding, self._names, self._area)
 
-    def _read(self, finish: Callable[[Converted], T]) -> Iterator[T]:
+    def _read(self, finish: Callable[[Converted], T], index_key: Callable[[], bool] | None = None) -> Iterator[T]:
         sheet = self._header.sheet
         absent = [field.header for field in self._names.fields if field.name not in self._header.found]
         report = TableReport(sheet.name, sheet.encoding, absent_columns=absent)
@@ -79,20 +83,22 @@ class Table(Generic[R]):
             self._is_reported = True
         habits = self._habits()
         readers = [ColumnReader(field, habits) for field in self._fields]
-        problems, keys, totals = Problems(), Keys(self._fields), _Totals(sheet, report)
+        problems, totals = Problems(), _Totals(sheet, report)
+        keys = Keys(sheet, readers, problems, may_wait=index_key is not None)
         for screened, block in self._blocks(report):
             converted = Converted(block, readers, screened.problems)
             if not block.subject:
                 converted = totals.take_out(converted, screened)
             result = finish(converted)
             keys.check(converted)
-            for problem in converted.listed_problems():
-                problems.add(problem)
+            problems.add(*converted.listed_problems())
             report.rows += len(converted.block.numbers)
             if converted.block.numbers and not problems.count:
                 yield result
-        for problem in (*(late for reader in readers for late in reader.late_problems()), *totals.late_problems):
-            problems.add(problem)
+        late = [*(problem for reader in readers for problem in reader.late_problems()), *totals.late_problems]
+        if index_key and (problems.count or late or not index_key()):
+            keys.catch_up()
+        problems.add(*late)
         report.skipped.sort(key=lambda skipped: skipped["row"])
         problems.check()
 

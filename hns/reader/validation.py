@@ -1,4 +1,4 @@
-"""The model's own checks on converted values: constraints, validators and keys."""
+"""The model's own checks on converted values: constraints and validators."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -6,9 +6,9 @@ from typing import Any, Self, TypeVar
 
 from pydantic import ValidationError
 
-from hns.database.loading import Batch, same_key, show_key
+from hns.database.loading import Batch
 from hns.database.values import Stored, store, store_json
-from hns.errors import Error, Problem, problem
+from hns.errors import Error, Problem
 from hns.fields import Field, fields_of
 from hns.reader.cells import Block, Origin
 from hns.reader.columns import ColumnReader, explain
@@ -172,36 +172,3 @@ def _store(converted: Converted, field: Field, values: dict[int, Any]) -> list[S
         except Error as error:
             converted.blame(index, field.name, error.message)
     return stored
-
-
-class Keys:
-    """Names both rows when two have the same key."""
-
-    def __init__(self, fields: Sequence[Field]) -> None:
-        self._names = [field.name for field in fields if field.column.key]
-        self._seen: set[Any] = set()
-        # Row numbers are looked up only once a key comes twice, which spares clean files a large dict.
-        self._unsorted: list[tuple[Sequence[Any], Sequence[int]]] = []
-        self._rows: dict[Any, int] = {}
-
-    def check(self, converted: Converted) -> None:
-        if not self._names:
-            return
-        columns = [converted.values[name] for name in self._names]
-        keys = columns[0] if len(columns) == 1 else list(zip(*columns, strict=True))
-        count = len(self._seen)
-        self._seen.update(keys)
-        if len(self._seen) == count + len(keys):
-            self._unsorted.append((keys, converted.block.numbers))
-            return
-        while self._unsorted:
-            self._rows.update(zip(*self._unsorted.pop(), strict=True))
-        for index, (key, number) in enumerate(zip(keys, converted.block.numbers, strict=True)):
-            is_faulty = not converted.refused.get(index, set()).isdisjoint(self._names)
-            if key in self._rows and not is_faulty and any(column[index] is not None for column in columns):
-                shown = [converted.shown(index, name) for name in self._names]
-                cause = same_key(shown, problem("", cell=str(self._rows[key])))
-                converted.complain(
-                    "", index, Origin(converted.block, index)._problem(cause) | {"value": show_key(shown)}
-                )
-            self._rows.setdefault(key, number)

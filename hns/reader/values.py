@@ -20,6 +20,9 @@ JOINT = "\x01"
 DASHES = ("-", "–", "—")
 _INVISIBLE = "\u200b\u200e\u200f\u202a\u202c\u202d\u2060\ufeff\x1a\0"
 _PADDING = " \t\n\xa0\u202f" + _INVISIBLE
+# In UTF-8, these bytes spell the characters up to U+02FF: the Latin letters, and no combining accent.
+_LATIN_BYTES = bytes(range(0xCC))
+_LATIN_UNTIDY = " \t\n\r\x0b\x0c\x1a\0\x85\xa0"  # those of them that tidying may remove
 _SPACED_CODE = re.compile(r"\S{1,3}( \d\S{0,6})+")  # "AB 12"
 # What a formula's error becomes once the sheet is saved as text, in English and in French.
 ERROR_TEXT = re.compile(
@@ -68,9 +71,11 @@ def tidy_column(values: Sequence[Raw]) -> tuple[Sequence[Raw], str | None]:
         if str in set(map(type, values)):
             values = [tidy(value) if value and type(value) is str else value for value in values]
         return values, None
-    if text.isascii() and not any(map(text.__contains__, " \t\n\r\x0b\x0c\x1a\0")):
+    is_latin = text.isascii() or not text.encode(errors="replace").translate(None, _LATIN_BYTES)
+    if is_latin and not any(map(text.__contains__, _LATIN_UNTIDY)):
         return values, text
-    is_simple = not any(map(text.__contains__, "\r" + _INVISIBLE)) and unicodedata.is_normalized("NFC", text)
+    is_composed = is_latin or unicodedata.is_normalized("NFC", text)
+    is_simple = is_composed and not any(map(text.__contains__, "\r" + _INVISIBLE))
     tidied = list(map(str.strip if is_simple else tidy, values))
     return tidied, text if tidied == list(values) else JOINT.join(tidied)
 

@@ -1,4 +1,6 @@
+import csv
 from decimal import Decimal
+from io import StringIO
 
 import pytest
 
@@ -67,10 +69,24 @@ def test_a_value_on_two_lines_is_one_row_as_a_spreadsheet_shows_it(tmp_path):
 
 
 def test_quoted_and_plain_stretches_of_a_long_file_keep_their_rows_in_step(tmp_path):
-    labels = ["Thé"] * 4000 + ['"Thé\nvert"'] * 4000 + ["Thé"] * 4000
+    labels = ["Thé"] * 8000 + ['"Thé\nvert"'] * 8000 + ["Thé"] * 8000
     text = HEAD + "".join(f"R{number};{label};1\n" for number, label in enumerate(labels))
-    assert [row[0] for row in read(save(tmp_path, text))] == [f"R{number}" for number in range(12_000)]
-    assert cells_of(refusal(save(tmp_path, text + "Z;Riz;cher\n"))) == ["C12002"]
+    assert [row[0] for row in read(save(tmp_path, text))] == [f"R{number}" for number in range(24_000)]
+    assert cells_of(refusal(save(tmp_path, text + "Z;Riz;cher\n"))) == ["C24002"]
+
+
+@pytest.mark.parametrize("label", ["Thé; vert", 'Pot de 12"', '"Bio"', "Thé\nvert", "Thé\nR0;noir;2\nvert"])
+def test_a_few_quoted_values_among_plain_lines_stay_whole_and_in_their_rows(tmp_path, label):
+    rows = [(f"R{number}", "Riz" if number % 10 else label, number) for number in range(1, 41)]
+    text = StringIO()
+    csv.writer(text, delimiter=";").writerows(rows)
+    assert read(save(tmp_path, HEAD + text.getvalue())) == rows
+
+
+@pytest.mark.parametrize("line", ['A1;"Thé;4,5', 'A1;"Thé";4;5', 'A1;"Thé"vert;4'])
+def test_one_faulty_quoted_line_among_plain_ones_is_named(tmp_path, line):
+    plain = [f"R{number};Riz;1" for number in range(20)]
+    assert cells_of(refusal(save(tmp_path, HEAD + "\n".join([*plain[:10], line, *plain[10:], ""])))) == ["12"]
 
 
 @pytest.mark.parametrize(

@@ -230,5 +230,5 @@ def test_a_number_reads_the_same_far_down_a_column_as_at_its_top(tmp_path, text)
         except hns.Error as error:
             return [problem["value"] for problem in error.problems]
 
-    usual = ["12,50"] * 5000
+    usual = ["12,50"] * 12_000
     assert reading([text, *usual], 0) == reading([*usual, text], -1)

@@ -38,6 +38,37 @@ def test_the_same_key_twice_names_both_rows(tmp_path, between):
     assert "“A1” is already on row 3" in error.message
 
 
+@pytest.mark.parametrize("kind", ["csv", "xlsx"])
+@pytest.mark.parametrize(
+    ("last", "cells"),
+    [(["Z", "Riz", 1], ["4"]), (["Z", "Riz", "cher"], ["4", "C8005"]), (["B2", "Riz", 1], ["4", "8005"])],
+    ids=["alone", "before another fault", "before another repeat"],
+)
+def test_a_repeated_key_at_the_top_of_a_long_file_is_listed_first(tmp_path, kind, last, cells):
+    others = [[f"R{number}", "Riz", 1] for number in range(8000)]
+    assert cells_of(refusal(write(tmp_path, kind, [HEADER, HONEY, TEA, TEA, *others, last]))) == cells
+
+
+def test_a_table_refused_for_a_repeated_key_leaves_no_row_behind(tmp_path):
+    db = hns.Database.create(tmp_path / "data")
+    with pytest.raises(hns.Error, match="“A1” is already on row 2"):
+        db.load("t", write(tmp_path, "csv", [HEADER, TEA, HONEY, TEA]).table(Product))
+    assert db.query("select * from t") == []
+    assert db.load("t", write(tmp_path, "csv", [HEADER, TEA, HONEY]).table(Product)) == 2
+    assert len(db.tables()[0]["key"]) == 1
+
+
+@pytest.mark.parametrize("second", ["", "x", "x\x01y"], ids=["empty", "plain", "with a control character"])
+def test_a_key_of_several_texts_is_repeated_whatever_they_hold(tmp_path, second):
+    class Size(hns.Row):
+        sku: Annotated[str, hns.Column(key=True)]
+        size: Annotated[str | None, hns.Column(key=True)]
+        price: int
+
+    rows = [["sku", "size", "price"], ["A1", second, 1], ["A1", "L", 2], ["A1", second, 3]]
+    assert cells_of(refusal(write(tmp_path, "csv", rows), Size, encoding="utf-8")) == ["4"]
+
+
 def test_a_key_may_span_several_columns(tmp_path):
     class Tier(hns.Row):
         sku: Annotated[str, hns.Column(key=True)]

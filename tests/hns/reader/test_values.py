@@ -88,7 +88,7 @@ def test_each_column_may_have_its_own_currency(tmp_path):
     [
         ("n;Valeur\n1;1,234\n", {"decimal": "."}, "1234"),
         ("n;Valeur\n1;1.234\n2;0.5\n", {}, "1.234"),
-        ("n,Valeur\n1,1.234\n" + "2,3\n" * 20_000 + '3,"0,5"\n', {}, "1234"),
+        ("n,Valeur\n1,1.234\n" + "2,3\n" * 30_000 + '3,"0,5"\n', {}, "1234"),
         ("n;Valeur;Poids\n1;1.234;0.5\n", {}, "1.234"),
         ("n;Valeur\n1;1,234\n", {}, "1.234"),
         ("n;Valeur\n1;1.234\n", {}, "1234"),
