@@ -1,4 +1,4 @@
-"""Writes the benchmark's table: `python files.py ROWS PATH`, where PATH ends in .csv or .xlsx."""
+"""Writes the benchmark's table: `python files.py ROWS PATH`, where PATH ends in .csv, .quoted.csv or .xlsx."""
 
 import random
 import sys
@@ -39,8 +39,10 @@ def rows(count: int) -> Iterator[tuple]:
 
 
 def write_csv(count: int, path: Path) -> None:
-    """As a French Excel saves "CSV UTF-8"."""
+    """As a French Excel saves "CSV UTF-8"; or with every text between quotation marks, as some exports do."""
     spell = {date: lambda day: day.strftime("%d/%m/%Y"), float: lambda number: str(number).replace(".", ",")}
+    if path.name.endswith(".quoted.csv"):
+        spell[str] = '"{}"'.format
     with path.open("w", encoding="utf-8-sig", newline="\r\n") as file:
         file.writelines(";".join(spell.get(type(value), str)(value) for value in row) + "\n" for row in rows(count))
 

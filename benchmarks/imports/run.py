@@ -1,6 +1,6 @@
 """Times a whole import, sandbox and validation included, beside pandas. Needs `pip install -e .[bench]`.
 
-    python benchmarks/imports/run.py [--rows 200000] [--runs 3] [--only csv] [--scale] [--keep FOLDER]
+    python benchmarks/imports/run.py [--rows 200000] [--runs 5] [--only csv] [--scale] [--keep FOLDER]
 
 Exits with 1 if a target is missed.
 """
@@ -12,6 +12,7 @@ import sys
 import tempfile
 import time
 from pathlib import Path
+from statistics import median
 from typing import NamedTuple
 
 HERE = Path(__file__).parent
@@ -23,15 +24,16 @@ with sqlite3.connect(database) as connection:
     print(frame.to_sql("sales", connection, index=False, if_exists="replace"))
 """
 HNS = Path(sys.executable).with_name("hns")
-# For each format: what HNS is compared with, and how many times as fast it must be.
+# For each format: what HNS is compared with, and how many times as fast it must be, if there is a target.
 RIVALS = {
     "xlsx": {"read_excel(path, engine='openpyxl')": 5.0, "read_excel(path, engine='calamine')": 1.3},
     "csv": {
         "read_csv(path, sep=';', decimal=',', parse_dates=[6, 7], dayfirst=True)": 1.0,
         "read_csv(path, sep=';', decimal=',')": 1.0,
     },
+    "quoted.csv": {"read_csv(path, sep=';', decimal=',')": None},
 }
-MOST_MEGABYTES = {"xlsx": 450, "csv": 150}
+MOST_MEGABYTES = {"xlsx": 450, "csv": 150, "quoted.csv": 150}
 TARGET_ROWS = 200_000
 
 
@@ -80,13 +82,15 @@ def compare(folder: Path, kinds: list[str], rows: int, runs: int) -> bool:
             [import_with_hns(path, rows), *(import_with_pandas(read, path, rows) for read in rivals)]
             for _run in range(runs)
         ]
-        ours, *others = map(min, zip(*turns, strict=True))
-        verdicts.append(ours.megabytes < MOST_MEGABYTES[kind])
-        print(f"{kind}, {rows} rows, {path.stat().st_size / 1e6:.0f} MB\n{ours}  HNS")
+        ours, *others = zip(*turns, strict=True)
+        verdicts.append(max(cost.megabytes for cost in ours) < MOST_MEGABYTES[kind])
+        print(f"{kind}, {rows} rows, {path.stat().st_size / 1e6:.0f} MB\n{min(ours)}  HNS")
         for (read, target), theirs in zip(rivals.items(), others, strict=True):
-            ratio, cpu_ratio = theirs.seconds / ours.seconds, theirs.cpu_seconds / ours.cpu_seconds
-            verdicts.append(ratio >= target)
-            print(f"{theirs}  {read} + to_sql: HNS x{ratio:.2f} (CPU x{cpu_ratio:.2f}; target x{target})")
+            ratios = [other.seconds / own.seconds for own, other in zip(ours, theirs, strict=True)]
+            verdicts.append(target is None or median(ratios) >= target)
+            print(f"{min(theirs)}  {read} + to_sql")
+            print(f"    HNS x{median(ratios):.2f} ({min(ratios):.2f} to {max(ratios):.2f}; target: {target})", end="")
+            print(f", x{min(theirs).seconds / min(ours).seconds:.2f} between the quickest runs")
         print("  each turn:", *("/".join(f"{cost.seconds:.2f}" for cost in turn) for turn in turns))
     return all(verdicts) or rows != TARGET_ROWS
 
@@ -105,7 +109,7 @@ def scale(folder: Path, kinds: list[str], runs: int) -> bool:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--rows", type=int, default=TARGET_ROWS)
-    parser.add_argument("--runs", type=int, default=3, help="the quickest is kept")
+    parser.add_argument("--runs", type=int, default=5, help="a ratio is the median of the runs' own ratios")
     parser.add_argument("--only", choices=RIVALS, help="one format")
     parser.add_argument("--scale", action="store_true", help="time HNS alone, from 20,000 to 1,000,000 rows")
     parser.add_argument("--keep", type=Path, help="a folder in which to keep the generated files")
