@@ -2,7 +2,7 @@
 
 import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
+from itertools import count, islice
 from typing import Any
 
 from pydantic import BaseModel
@@ -15,6 +15,7 @@ from hns.rows import origin_of
 from hns.text import shorten
 
 Batch = Sequence[Sequence[Stored]]  # columns of equal length
+Key = tuple[Stored, ...]
 
 CATALOGUE = "_hns_columns"
 BATCH_ROWS = 1024
@@ -34,7 +35,9 @@ class Loader:
         self.fields = fields_of(model)
         self.key = [field.name for field in self.fields if field.column.key]
         self.count = 0
-        self._seen: dict[tuple[Stored, ...], Problem | None] = {}
+        self._is_indexed = False
+        self._lookup = f"select 1 from {quote(name)} where " + " and ".join(f"{quote(part)} is ?" for part in self.key)
+        self._places: dict[Key, Problem | None] = {}  # of the rows that were loaded as objects
         columns = ", ".join(f"{quote(field.name)} {SQL_TYPES[field.kind]}" for field in self.fields)
         connection.execute(f"create table {quote(name)} ({columns})")
         connection.execute(f"create table if not exists {CATALOGUE} (table_name text, name text, header text)")
@@ -54,7 +57,7 @@ class Loader:
                 self._insert(batch)
         except Error:
             self.connection.execute(f"delete from {table} where _rowid_ > ?", [last])
-            self.count, self._seen = before, {}
+            self.count = before
             raise
         self._index_key()
         return self.count - before
@@ -69,9 +72,14 @@ class Loader:
 
     def _index_key(self) -> None:
         """Once the rows are in, which is quicker than keeping the index up to date."""
-        if self.key:
-            index, columns = quote(f"{self.name} key"), ", ".join(map(quote, self.key))
-            self.connection.execute(f"create unique index if not exists {index} on {quote(self.name)} ({columns})")
+        if not self.key or self._is_indexed:
+            return
+        # A table that a step renamed has kept the index of its former name.
+        taken = {name.lower() for (name,) in self.connection.execute("select name from sqlite_master")}
+        names = (f"{self.name} key {number or ''}".rstrip() for number in count())
+        index, columns = next(name for name in names if name.lower() not in taken), ", ".join(map(quote, self.key))
+        self.connection.execute(f"create unique index {quote(index)} on {quote(self.name)} ({columns})")
+        self._is_indexed = True
 
     def _insert(self, batch: Batch) -> None:
         width, height = len(batch), len(batch[0])
@@ -92,20 +100,17 @@ class Loader:
     def batches_of(self, rows: Iterator[BaseModel]) -> Iterator[Batch]:
         """The rows in stored form. Fails at the end if some cannot be stored or share a key."""
         problems = Problems()
-        if self.key and self.count > len(self._seen):
-            known = self.connection.execute(
-                f"select {', '.join('+' + quote(name) for name in self.key)} from {quote(self.name)}"
-            )
-            self._seen = dict.fromkeys(known) | self._seen
+        places: dict[Key, Problem | None] = {}
         while some := list(islice(rows, BATCH_ROWS)):
             batch = [[self._stored(row, field, problems) for row in some] for field in self.fields]
             if self.key:
                 keys = zip(*(values for values, f in zip(batch, self.fields, strict=True) if f.column.key), strict=True)
                 for key, row in zip(keys, some, strict=True):
-                    self._check_key(key, row, problems)
+                    self._check_key(key, row, places, problems)
             if not problems.count:
                 yield batch
         problems.check()
+        self._places |= places
 
     def _stored(self, row: BaseModel, field: Field, problems: Problems) -> Stored:
         value: Any = getattr(row, field.name)
@@ -115,12 +120,16 @@ class Loader:
             problems.add(_place(row, error.message) | {"column": field.header, "value": shorten(str(value))})
             return None
 
-    def _check_key(self, key: tuple[Stored, ...], row: BaseModel, problems: Problems) -> None:
-        if key not in self._seen:
-            self._seen[key] = _place(row, "") if origin_of(row) else None
+    def _check_key(self, key: Key, row: BaseModel, places: dict[Key, Problem | None], problems: Problems) -> None:
+        if key not in places and not self._holds(key):
+            places[key] = _place(row, "") if origin_of(row) else None
         elif any(part is not None for part in key):
-            first = self._seen[key]
+            first = places.get(key, self._places.get(key))
             problems.add(_place(row, same_key(key, first)) | {"value": show_key(key)})
+
+    def _holds(self, key: Key) -> bool:
+        """The table is asked, since a step may have changed it since the last load."""
+        return self._is_indexed and self.connection.execute(self._lookup, key).fetchone() is not None
 
 
 def _place(row: BaseModel, cause: str) -> Problem:

@@ -107,4 +107,5 @@ def equip(connection: sqlite3.Connection, failures: list[Error]) -> None:
     for name, converter in _CONVERTERS.items():
         sqlite3.register_converter(name, converter)
     connection.create_function("fold", 1, _fold, deterministic=True)
+    # Not a window function: Python crashes on one whose first frame is empty.
     connection.create_aggregate("sum", 1, partial(_Sum, failures))  # type: ignore[arg-type]

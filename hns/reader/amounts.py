@@ -1,5 +1,6 @@
 """The converter for columns of numbers."""
 
+import re
 from collections.abc import Iterator, Sequence
 from decimal import Decimal
 
@@ -17,6 +18,7 @@ from hns.reader.values import ERROR_TEXT, JOINT, Raw, Refusal, refuse, unreadabl
 
 _FLOATS = SchemaValidator(core_schema.list_schema(core_schema.float_schema()))
 _WHOLES = SchemaValidator(core_schema.list_schema(core_schema.int_schema(lt=10**DIGITS)))
+_LEADING_ZERO = re.compile(r"0(?<![\d.]0)\d")
 _ROUNDER = 1.5 * 2**52  # adding it and taking it away rounds a float to a whole number
 
 
@@ -91,8 +93,11 @@ class Number(Converter):
                 return None
             if strip(shape) != str(number.readings[mark]):
                 return None
+        bare = strip(text)
+        if noise and _LEADING_ZERO.search(bare):  # "012 345" has the shape of a number, but is a code
+            return None
         self.proven |= proven
-        return strip(text)
+        return bare
 
     def careful(self, cell: Cell, strip: Strip) -> int | float:
         value = cell.value

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
-from itertools import islice, zip_longest
+from itertools import islice, repeat, zip_longest
 from typing import Any, NamedTuple
 
 from hns.errors import Error, Problem, problem
@@ -61,14 +61,13 @@ class Chunk(NamedTuple):
     def widths(self) -> set[int]:
         return {self.rows.width} if isinstance(self.rows, EvenRows) else set(map(len, self.rows))
 
-    def columns(self, least: int = 0) -> list[Sequence[Raw]]:
-        """The chunk by columns, of which there are at least `least`."""
-        columns: list[Sequence[Raw]]
+    def columns(self) -> Iterator[Sequence[Raw]]:
+        """One at a time, since a single wide line makes a great many; then empty ones without end."""
         if isinstance(self.rows, EvenRows):
-            columns = list(map(self.rows.column, range(self.rows.width)))
+            yield from map(self.rows.column, range(self.rows.width))
         else:
-            columns = list(zip_longest(*self.rows, fillvalue=""))
-        return columns + [("",) * len(self.rows)] * (least - len(columns))
+            yield from zip_longest(*self.rows, fillvalue="")
+        yield from repeat(("",) * len(self.rows))
 
     def row(self, index: int, least: int) -> list[Raw]:
         row = self.rows[index]
@@ -124,7 +123,7 @@ class Sheet(ABC):
         if (top, bottom) not in found:
             marks: dict[int, set[str]] = {}
             for chunk in self.chunks(top, bottom):
-                for column, values in enumerate(chunk.columns()):
+                for column, values in enumerate(islice(chunk.columns(), max(chunk.widths()))):
                     marks.setdefault(column, set()).update(marks_in(values))
             found[top, bottom] = marks
         return found[top, bottom]

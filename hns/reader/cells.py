@@ -106,6 +106,7 @@ class Block:
     numbers: Sequence[int]
     strips: dict[str, Strip]
     subject: str = ""  # the field whose cell stands for the row, in a grid
+    columns: Sequence[int] = ()  # and the column of each such cell
 
     def cell(self, name: str, index: int) -> Cell:
         strip = self.strips[name]

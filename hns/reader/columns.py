@@ -40,6 +40,7 @@ class ColumnReader:
     def __init__(self, field: Field, habits: Habits) -> None:
         self.field = field
         self.converter = _converter(field, habits)
+        self.reads_amounts = isinstance(self.converter, Number)
         self._empty = {fold(spelling).strip() for spelling in field.column.empty}
         self._choices = {fold(choice): choice for choice in field.choices if isinstance(choice, str)}
         self._unticked: list[Cell] = []
@@ -63,7 +64,7 @@ class ColumnReader:
     def _quick(self, strip: Strip) -> Sequence[Any] | None:
         if not strip.gaps:
             return self.converter.quick(strip.values, strip.text)
-        if not (self.field.optional or self.field.has_default):
+        if not (self.field.optional or self.field.has_default) or self._may_mean_no_despite_default():
             return None
         filled = [raw for raw in strip.values if raw != ""]
         converted = self.converter.quick(filled, strip.text and JOINT.join(filled)) if filled else []
@@ -81,7 +82,14 @@ class ColumnReader:
                 complain(index, cell._problem(str(refusal)))
                 yield None
 
+    def _may_mean_no_despite_default(self) -> bool:
+        """Whether empty cells, which the default turns into a yes, stand among nothing but crosses so far."""
+        says_yes = not self.field.optional and self.field.info.default is True
+        return says_yes and isinstance(self.converter, Truth) and self.converter.has_only_ticks
+
     def _when_empty(self, cell: Cell) -> int | None:
+        if self._may_mean_no_despite_default():
+            self._unticked.append(cell)
         if self.field.optional or self.field.has_default:
             return None
         if self.field.column.section:
@@ -105,9 +113,14 @@ class ColumnReader:
         return value
 
     def late_problems(self) -> list[Problem]:
-        if isinstance(self.converter, Truth) and not self.converter.has_only_ticks:
+        if not isinstance(self.converter, Truth):
+            return list(self.converter.late_problems(self._amounts))
+        if self._may_mean_no_despite_default() and self.converter.has_a_value:
+            cause = _("Among crosses an empty cell means no, but this column takes it for yes. Write yes or no.")
+            return [cell._problem(cause) for cell in self._unticked]
+        if not (self.converter.has_only_ticks or self.field.has_default):
             return [cell._problem(_needs_value()) for cell in self._unticked]
-        return list(self.converter.late_problems(self._amounts))
+        return []
 
     def as_python(self, values: Sequence[Any]) -> Sequence[Any]:
         """What `read` gave, as the field's own type."""

@@ -134,10 +134,12 @@ class Truth(Repeating):
     def __init__(self) -> None:
         super().__init__(self._convert)
         self.has_only_ticks = True
+        self.has_a_value = False
 
     def _convert(self, raw: Raw) -> int:
         word = fold(show(raw))
         if word not in _TRUTHS:
             raise refuse(_("“%(value)s” is neither yes nor no. Write one of the two."), raw)
         self.has_only_ticks &= word in _TICKS
+        self.has_a_value = True
         return _TRUTHS[word]

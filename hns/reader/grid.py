@@ -10,7 +10,7 @@ from hns.fields import Field, fields_of
 from hns.i18n import gettext as _
 from hns.reader.books import Book, Chunk
 from hns.reader.cells import Block, Strip
-from hns.reader.columns import find_mark
+from hns.reader.columns import NUMBER_KINDS, find_mark
 from hns.reader.converters import Habits
 from hns.reader.headers import Header, headers_in
 from hns.reader.places import Place, letters
@@ -120,16 +120,16 @@ class Grid(Table[R]):
         keeps_empty = self._value.optional or self._value.has_default
         empty = {"", *self._value.column.empty}
         headed = {column for column, heading in headings.items() if any(show(raw) for raw, _place in heading)}
+        # Numbers tell a supplier called Total from a total. Without them, or among dates, the label is believed.
+        may_be_supplier = self._value.kind in NUMBER_KINDS and not self._value.column.parse
+        may_be_supplier &= any(field.kind is str for field in self._names.fields)
         cells: list[tuple[int, int]] = []
         for index, number in enumerate(screened.numbers):
-            if screened.doubts.get(index) is Label.TOTAL:
+            filled = {column for column in headings if show(screened.strips[column].values[index]) not in empty}
+            if not (may_be_supplier and filled) and screened.doubts.pop(index, None) is Label.TOTAL:
                 report.skip(number, _("total row"))
                 continue
-            columns = [
-                column
-                for column in headings
-                if (keeps_empty and column in headed) or show(screened.strips[column].values[index]) not in empty
-            ]
+            columns = [column for column in headings if column in filled or (keeps_empty and column in headed)]
             if not columns:
                 report.skip(number, _("no value in the expected columns"))
             cells.extend((index, column) for column in columns)
@@ -148,4 +148,4 @@ class Grid(Table[R]):
             strips[name] = strip("", [headings[column][level] for _index, column in cells])
         values = screened.strips
         strips[self._value.name] = strip("", [(values[at].values[i], values[at].place(i)) for i, at in cells])
-        return Block(header.sheet, numbers, strips, subject=self._value.name)
+        return Block(header.sheet, numbers, strips, self._value.name, [column for _index, column in cells])

@@ -3,6 +3,7 @@
 from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import Any
 
 from hns.errors import Problem
@@ -79,7 +80,7 @@ class Screen:
         elif self.sheet.separator:
             result.problems = list(misshapen(chunk, FAR, FAR, self.sheet))
         dropped = {number - chunk.top for number, _problem in result.problems}
-        columns = chunk.columns(self._width)
+        columns = list(islice(chunk.columns(), self._width))
         for column in self._span:
             result.strips[column] = Strip(self.header.texts.get(column, ""), column, numbers, columns[column])
         titles = {-1: self.title}
@@ -229,6 +230,7 @@ class Screen:
 
     def _as_total(self, row: list[Raw], own: dict[int, str]) -> bool | Label:
         """True for a row of totals, and a label for one that may be."""
+        is_alone = len(own) == 1
         own = {column: text for column, text in own.items() if text not in DASHES}
         words = [column for column in own if column < self._span.stop and not _is_amount(row[column])]
         if not words and self._wordy & self.needed and not any(show(row[column]) for column in self._wordy):
@@ -238,6 +240,8 @@ class Screen:
         has_code = any(column in own and column in self.declared for column in others)  # a number in a text column
         if label is None or has_code:
             return False
+        if is_alone and (label is Label.MAYBE or (label is Label.TOTAL and self.section)):
+            return False  # with no number beside it, it is a name: the Somme, or the section of a supplier
         if label is Label.CERTAIN or any(not show(row[column]) for column in self.needed):
             return True
         return True if label is Label.TOTAL and others - own.keys() else label

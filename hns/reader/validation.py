@@ -58,7 +58,7 @@ class Converted:
         numbers = [old.numbers[index] for index in kept]
         strips = {name: strip.taking(kept, numbers) for name, strip in old.strips.items()}
         gone = {old.numbers[index] for index in indexes}
-        self.block = Block(old.sheet, numbers, strips)
+        self.block = Block(old.sheet, numbers, strips, old.subject, old.columns and [old.columns[at] for at in kept])
         self.values = {name: [values[index] for index in kept] for name, values in self.values.items()}
         self.refused = {new: self.refused[index] for new, index in enumerate(kept) if index in self.refused}
         self.problems = [(number, fault) for number, fault in self.problems if number not in gone]

@@ -19,10 +19,11 @@ Raw = Any
 JOINT = "\x01"
 DASHES = ("-", "–", "—")
 _INVISIBLE = "\u200b\u200e\u200f\u202a\u202c\u202d\u2060\ufeff\x1a\0"
-_PADDING = " \t\n\xa0\u202f" + _INVISIBLE
+_SPACES = "".join(filter(str.isspace, map(chr, range(0x3001))))  # all that str.strip removes
+_PADDING = _SPACES + _INVISIBLE
 # In UTF-8, these bytes spell the characters up to U+02FF: the Latin letters, and no combining accent.
 _LATIN_BYTES = bytes(range(0xCC))
-_LATIN_UNTIDY = " \t\n\r\x0b\x0c\x1a\0\x85\xa0"  # those of them that tidying may remove
+_LATIN_PADDING = [character for character in _PADDING if character < "\u0300"]
 _SPACED_CODE = re.compile(r"\S{1,3}( \d\S{0,6})+")  # "AB 12"
 # What a formula's error becomes once the sheet is saved as text, in English and in French.
 ERROR_TEXT = re.compile(
@@ -60,7 +61,7 @@ def tidy(text: str) -> str:
     """Text without the padding, decomposed accents and line ends that depend on who saved it."""
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
-    return unicodedata.normalize("NFC", text).strip().strip(_PADDING)
+    return unicodedata.normalize("NFC", text).strip(_PADDING)
 
 
 def tidy_column(values: Sequence[Raw]) -> tuple[Sequence[Raw], str | None]:
@@ -72,7 +73,7 @@ def tidy_column(values: Sequence[Raw]) -> tuple[Sequence[Raw], str | None]:
             values = [tidy(value) if value and type(value) is str else value for value in values]
         return values, None
     is_latin = text.isascii() or not text.encode(errors="replace").translate(None, _LATIN_BYTES)
-    if is_latin and not any(map(text.__contains__, _LATIN_UNTIDY)):
+    if is_latin and not any(map(text.__contains__, _LATIN_PADDING)):
         return values, text
     is_composed = is_latin or unicodedata.is_normalized("NFC", text)
     is_simple = is_composed and not any(map(text.__contains__, "\r" + _INVISIBLE))

@@ -125,6 +125,24 @@ def test_loading_again_appends_and_keys_stay_unique(db, tmp_path):
         db.execute("insert into products (sku) values ('B2')")
 
 
+def test_keys_are_checked_against_what_the_table_holds_after_a_step_changed_it(db, tmp_path):
+    tea = list(write(tmp_path, "csv", [HEADER, TEA]).table(Product))
+    db.load("products", tea)
+    db.execute("update products set sku = 'B2'")
+    assert db.load("products", tea) == 1
+    with pytest.raises(hns.Error, match="Row 2: “B2” appears twice"):
+        db.load("products", write(tmp_path, "csv", [HEADER, HONEY]).table(Product))
+
+
+def test_a_table_that_takes_the_name_of_a_renamed_one_has_its_own_key(db, tmp_path):
+    db.load("products", write(tmp_path, "csv", [HEADER, TEA]).table(Product))
+    db.execute("alter table products rename to first")
+    with pytest.raises(hns.Error, match="already on row 2"):
+        db.load("products", write(tmp_path, "csv", [HEADER, TEA, TEA]).table(Product))
+    db.load("products", write(tmp_path, "csv", [HEADER, TEA]).table(Product))
+    assert [table["key"] for table in db.tables()] == [["sku"], ["sku"]]
+
+
 def test_a_load_that_fails_leaves_no_rows_behind(db, tmp_path):
     rows = [HEADER, *([f"R{number}", "Thé", 1] for number in range(600)), ["Z", "Riz", "cher"]]
     with pytest.raises(hns.Error):

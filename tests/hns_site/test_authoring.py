@@ -4,6 +4,7 @@ import shlex
 import subprocess
 import sys
 import zipfile
+from importlib.metadata import version
 from pathlib import Path
 
 import pytest
@@ -32,6 +33,12 @@ def run(tmp_path, monkeypatch, capsys):
 
 def edit(path, old, new):
     Path(path).write_text(Path(path).read_text().replace(old, new))
+
+
+def test_the_command_tells_its_version(capsys):
+    with pytest.raises(SystemExit) as ending:
+        main(["--version"])
+    assert (ending.value.code, capsys.readouterr().out) == (0, f"{version('hns')}\n")
 
 
 def test_a_new_package_passes_its_check_at_once(run):

@@ -9,6 +9,7 @@ from hns import report
 from tests.support.sheets import FORMATS, WORKBOOKS, Failed, Styled, cells_of, load, save, write
 
 JULY_1, JULY_2 = date(2026, 7, 1), date(2026, 7, 2)
+FUELS = ["Fournisseur", "Gazole", "SP95"]
 
 
 class Vacancy(hns.Row):
@@ -78,6 +79,39 @@ def test_a_cross_table_gives_a_row_for_each_filled_cell(tmp_path, kind):
     assert found == [("Suite", JULY_1, 0), ("Suite", JULY_2, 2), ("Double", JULY_2, 5)]
     assert collected.as_json()["tables"][0]["skipped"] == [{"row": 5, "reason": "total row"}]
     assert "Column D" in collected.as_json()["warnings"][0]
+
+
+class Fuel(hns.Row):
+    supplier: Annotated[str, hns.Column("Fournisseur", key=True)]
+    fuel: Annotated[str, hns.Column(key=True)]
+    price: Decimal
+
+
+def suppliers(tmp_path, rows):
+    file = write(tmp_path, "xlsx", [FUELS, *rows])
+    return list(dict.fromkeys(row[0] for row in load(file.grid(Fuel, across="fuel", value="price"))))
+
+
+def test_in_a_cross_table_the_numbers_tell_a_total_from_a_supplier(tmp_path):
+    assert suppliers(tmp_path, [["Esso", 1, 2], ["Total", 1.7, 1.8], ["Avia", 3, 4]]) == ["Esso", "Total", "Avia"]
+    north = [["Lille", 1, None], ["Arras", 3, 4], ["Total Nord", 4, 4]]
+    south = [FUELS, ["Nice", 5, 6], ["Total", 5, 6], FUELS, ["Sète", 1, 1], ["Total"]]
+    assert suppliers(tmp_path, north + south) == ["Lille", "Arras", "Nice", "Sète"]
+
+
+def test_a_block_that_ends_on_a_total_that_does_not_add_up_is_refused(tmp_path):
+    with pytest.raises(hns.Error, match="row 3: This last row is labelled as a total"):
+        suppliers(tmp_path, [["Esso", 1, 2], ["Total", 7, 7], FUELS, ["Avia", 3, 4]])
+
+
+def test_under_dates_a_total_is_a_total_whatever_it_adds_up_to(tmp_path):
+    class Night(hns.Row):
+        night: Annotated[date, hns.Column("Nuit")]
+        room: str
+        free: int
+
+    file = write(tmp_path, "xlsx", [["Nuit", "Suite"], [JULY_1, 2], ["Total", 9]])
+    assert load(file.grid(Night, across="room", value="free")) == [(JULY_1, "Suite", 2)]
 
 
 def test_an_optional_value_keeps_the_empty_cells(tmp_path):

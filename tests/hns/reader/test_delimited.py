@@ -1,4 +1,5 @@
 import csv
+import tracemalloc
 from decimal import Decimal
 from io import StringIO
 
@@ -104,6 +105,16 @@ def test_more_values_than_headers_names_the_line(tmp_path):
     error = refusal(save(tmp_path, "Référence,Désignation,Prix HT\nA1,Thé,4,5\nB2,Miel,12\n"))
     assert cells_of(error) == ["2"]
     assert "4 values for 3 headers" in error.message
+
+
+def test_one_very_wide_line_is_named_without_widening_the_others(tmp_path):
+    file = save(tmp_path, HEAD + "".join(f"R{number};Riz;1\n" for number in range(3000)) + ";" * 16_383 + "x\n")
+    tracemalloc.start()
+    try:
+        assert cells_of(refusal(file, encoding="utf-8")) == ["3002"]
+        assert tracemalloc.get_traced_memory()[1] < 50_000_000
+    finally:
+        tracemalloc.stop()
 
 
 def test_a_decimal_comma_that_spills_into_an_empty_last_column_is_noticed(tmp_path):

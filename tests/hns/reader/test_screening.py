@@ -124,6 +124,29 @@ def test_totals_as_people_type_them_never_count_as_rows(tmp_path, ending):
     assert (len(found), report["skipped_count"]) == (5, 2)
 
 
+@pytest.mark.parametrize("name", ["Total Energies", "Somme"])
+def test_a_name_like_a_totals_with_no_amount_is_named_like_any_other(tmp_path, name):
+    rows = [["Fournisseur", "Montant"], ["Shell", 1], [name, None], ["Esso", 3]]
+    assert cells_of(refusal(write(tmp_path, "csv", rows), Spending)) == ["3"]
+
+
+@pytest.mark.parametrize("title", ["Total", "Somme"])
+def test_a_section_may_be_named_like_a_total(tmp_path, title):
+    rows = read(write(tmp_path, "csv", [HEADER, ["Nord"], TEA, [title], HONEY, ["Total", None, 16.5]]), Shelved)
+    assert [row[-1] for row in rows] == ["Nord", title]
+
+
+def test_the_report_is_of_the_whole_table_even_after_a_glance_at_its_first_row(tmp_path):
+    rows = [HEADER, *([f"R{number}", "Riz", 1] for number in range(600)), ["Total", None, 600]]
+    table = write(tmp_path, "xlsx", rows).table(Product)
+    with collect() as collected:
+        next(iter(table))
+        list(table)
+        next(iter(table))
+    [report] = collected.as_json()["tables"]
+    assert (report["rows"], skipped(report)) == (600, [(602, "total row")])
+
+
 def test_a_total_may_have_dashes_in_its_text_columns(tmp_path):
     assert read(write(tmp_path, "csv", [HEADER, TEA, HONEY, ["TOTAL", "-", 16.5]])) == PRODUCTS
 

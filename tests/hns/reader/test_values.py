@@ -217,6 +217,28 @@ def test_an_empty_cell_means_no_among_crosses_but_not_among_answers(tmp_path):
     assert cells_of(refusal(sheet(tmp_path, [None, "oui"]), model(bool))) == ["B2"]
 
 
+def test_a_default_of_yes_does_not_turn_the_blanks_among_crosses_into_yes(tmp_path):
+    class Line(hns.Row):
+        valeur: bool = True
+        n: int
+
+    assert cells_of(refusal(sheet(tmp_path, [None, "x", None]), Line)) == ["B2", "B4"]
+    assert read(sheet(tmp_path, [None, "non"]), Line)[0][0] is True
+    assert read(sheet(tmp_path, [None, None]), Line)[0][0] is True
+
+
+@pytest.mark.parametrize("padding", [" ", "\t", "\x1d", "\x85", "\xa0", "\u2009", "\u200b\u2009", "\u3000\ufeff"])
+@pytest.mark.parametrize("word", ["Riz", "Thé", "Bœuf", "Чай"])
+def test_padding_is_trimmed_whatever_else_the_column_holds(tmp_path, word, padding):
+    file = sheet(tmp_path, [word, padding + word, word + padding])
+    assert {row[1] for row in read(file, model(str), encoding="utf-8")} == {word}
+
+
+@pytest.mark.parametrize("other", ["5", "5 €"])
+def test_grouped_digits_that_start_with_a_zero_are_no_number(tmp_path, other):
+    assert cells_of(refusal(sheet(tmp_path, ["012 345", other]), model(Decimal))) == ["B2"]
+
+
 @pytest.mark.parametrize("kind", FORMATS)
 def test_text_is_trimmed_and_composed(tmp_path, kind):
     values = [" Thé\xa0", unicodedata.normalize("NFD", "Thé"), "\u200bThé", "Thé  vert", " "]
