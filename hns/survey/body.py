@@ -31,7 +31,7 @@ class _After(IntEnum):
 
 
 class Body:
-    def __init__(self, sheet: Sheet, header: Line, readable: Collection[int]) -> None:
+    def __init__(self, sheet: Sheet, header: Line, readable: Collection[int], above: Collection[Line]) -> None:
         self.first_rows: list[Line] = []
         self.samples: defaultdict[int, list[Raw]] = defaultdict(list)
         self.leading_zeros = {column for row, column in sheet.marked("code") if row > header.number}
@@ -40,11 +40,14 @@ class Body:
         self.count = 0
         self._last = header.number
         self._lone: list[tuple[Line, int, bool]] = []  # with its column, and whether a gap stands above it
+        self._remarks: list[Line] = []
         self._readable = readable
         self._first = first = min(readable, default=0)
         previous, after = header.number, _After.DATA
         wordy: list[tuple[Line, bool]] = []  # with whether it stands above all the data
         tail: deque[tuple[Line, _After]] = deque()  # the latest rows, which may turn out to be a footer
+        # A printed report heads each page as it did the first, with another page number.
+        banners = {_outline(line) for line in above if len(line.cells) * 2 <= len(header.cells)}
         for line in lines_of(sheet, header.number + 1):
             inside = [column for column in line.cells if column in readable]
             if line.number > previous + 1:
@@ -52,6 +55,9 @@ class Body:
             if len(inside) == 1 and len(readable) > 1:
                 if len(self._lone) < LONE_ROWS:
                     self._lone.append((line, inside[0], line.number > previous + 1))
+            elif inside and (line.is_rule or (banners and _outline(line) in banners)):
+                if len(self._remarks) < LONE_ROWS:
+                    self._remarks.append(line)
             elif _is_total(line):
                 after = _After.TOTAL
             elif inside and line.cells != header.cells:
@@ -66,7 +72,7 @@ class Body:
             previous = line.number
         while tail and not self._is_footer([line for line, _after in tail], tail[0][1]):
             self._take(tail.popleft()[0])
-        self._remarks = [line for line, _after in tail]
+        self._remarks += [line for line, _after in tail]
         self._kinds = {column: usual_kind(self.samples[column]) for column in readable}
         # Units under the header, or a note under the table: words where the data has numbers or dates.
         for line, is_above in wordy:
@@ -120,6 +126,13 @@ class Body:
                 row["leave_out"] |= not any(map(looks_like_a_code, row["cells"].values()))
         return sorted(rows, key=lambda row: row["number"])
 
+    def title_columns(self) -> set[int]:
+        """Where lone rows are too many to list, the columns in which all those listed are titles or notes."""
+        if len(self._lone) < LONE_ROWS:
+            return set()
+        with_data = {column for line, column, gap in self._lone if not self._is_aside(line, column, gap)}
+        return {column for _line, column, _gap in self._lone} - with_data
+
     def _describe(self, line: Line, leave_out: bool) -> dict[str, Any]:
         read = {letters(column): raw for column, raw in line.cells.items() if column in self._readable}
         cells = {letter: str(plain(raw))[:LONE_TEXT] for letter, raw in read.items()}
@@ -142,6 +155,11 @@ class Body:
         if is_below:
             return (after_gap and expected > 0) or (is_first and expected > 1 and " " in show(raw))
         return expected > 1
+
+
+def _outline(line: Line) -> tuple[Raw, ...]:
+    """A row's first value, and the columns that it fills."""
+    return show(next(iter(line.cells.values()))), *line.cells
 
 
 def _has_only_words(line: Line) -> bool:

@@ -1,5 +1,6 @@
 """Which row of a sheet names its columns, when no package says what the names are."""
 
+import re
 from collections.abc import Iterator
 from itertools import pairwise
 from statistics import fmean
@@ -12,6 +13,7 @@ from hns.survey.kinds import Kind, kind_of, usual_kind
 
 CANDIDATES = 40  # rows that are not empty
 _COMPARED = 30  # rows under a candidate
+_RULE = re.compile(r"\s*[-=_]{2,}\s*")
 
 
 class Line(NamedTuple):
@@ -20,6 +22,11 @@ class Line(NamedTuple):
     number: int
     cells: dict[int, Raw]  # by column
     is_merged: bool  # across columns
+
+    @property
+    def is_rule(self) -> bool:
+        """Whether it holds only dashes, with which a database's export underlines its header."""
+        return all(type(raw) is str and _RULE.fullmatch(raw) for raw in self.cells.values())
 
 
 def lines_of(sheet: Sheet, top: int = 1) -> Iterator[Line]:
@@ -39,6 +46,7 @@ def lines_of(sheet: Sheet, top: int = 1) -> Iterator[Line]:
 
 def likeliest_header(lines: list[Line]) -> Line:
     """The row that best covers the columns under it, differs from their values, and is followed by data."""
+    lines = [line for line in lines if not line.is_rule] or lines
     return lines[max(range(min(len(lines), CANDIDATES)), key=lambda index: _score(lines, index))]
 
 

@@ -16,6 +16,7 @@ from hns.text import fold
 
 _NOT_GIVEN = {*DASHES, "--", "n/a", "na", "n.a.", "nc", "n.c.", "n/c", "nd", "n.d.", "n/d", "null", "none", "nan"}
 _TRUTHS = {"oui", "non", "yes", "no", "vrai", "faux", "true", "false"}
+_DAY_OR_MONTH = re.compile(r"\d\d?\W\d")
 _ALWAYS_CODE = re.compile(r"(code|id|no(?! of)|numero)\b")
 _CODE = re.compile(
     r"\b(code|ref|reference|id|sku|ean|ean13|gtin|gencod|isbn|siret|siren|cp|zip|insee|tel|telephone|phone|fax"
@@ -60,11 +61,17 @@ def stands_for_empty(raw: Raw) -> bool:
     return type(raw) is str and len(raw) < 10 and raw.strip().lower() in _NOT_GIVEN
 
 
-def date_order_of(values: Iterable[Raw]) -> Literal["dmy", "mdy"]:
-    """Month first only if some dates can be read no other way, and none says otherwise."""
+def date_order_of(values: Iterable[Raw], least: int = 1) -> Literal["dmy", "mdy"]:
+    """Month first only if `least` dates can be read no other way, and none says otherwise."""
     texts = [value for value in map(plain, values) if isinstance(value, str) and kind_of(value) is Kind.DATE]
-    misfits = {order: any(not _is_date(text, order) for text in texts) for order in ("dmy", "mdy")}
-    return "mdy" if misfits["dmy"] and not misfits["mdy"] else "dmy"
+    misfits = {order: sum(not _is_date(text, order) for text in texts) for order in ("dmy", "mdy")}
+    return "mdy" if misfits["dmy"] >= least and not misfits["mdy"] else "dmy"
+
+
+def leaves_order_open(values: Iterable[Raw]) -> bool:
+    """Whether there are dates typed like 04/03/2026, and none of them shows which of day and month comes first."""
+    texts = [value for value in map(plain, values) if isinstance(value, str) and _DAY_OR_MONTH.match(value)]
+    return bool(texts) and all(_is_date(text, "dmy") == _is_date(text, "mdy") for text in texts)
 
 
 def _is_date(text: str, order: str) -> bool:

@@ -1,5 +1,6 @@
 """Guesses, put to the test: the reader that will import the table reads all of it, and has the last word on types."""
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
@@ -13,10 +14,12 @@ from hns.errors import Problem, describe
 from hns.i18n import gettext as _
 from hns.reader.table import Table
 from hns.survey.kinds import names_an_identifier
+from hns.text import shorten
 
 OpenTable = Callable[[type[hns.Row]], Table[hns.Row]]
 
 _KEY_COLUMNS = 4  # a key without a telling header is looked for among the first columns
+_NEARLY_ALL = 0.9
 
 
 @dataclass(eq=False)
@@ -38,6 +41,10 @@ class Guess:
     @property
     def empty(self) -> list[str]:
         return [] if self.kind is str else self.blanks
+
+
+def field_name(column: int) -> str:
+    return f"c{column}"
 
 
 def read_all(open_table: OpenTable, guesses: list[Guess]) -> str:
@@ -62,7 +69,7 @@ def _read(open_table: OpenTable, guesses: list[Guess]) -> None:
     fields: dict[str, Any] = {}
     for guess in guesses:
         guess.values = []
-        fields[f"c{guess.index}"] = Annotated[guess.kind | None, hns.Column(guess.header, empty=guess.empty)]
+        fields[field_name(guess.index)] = Annotated[guess.kind | None, hns.Column(guess.header, empty=guess.empty)]
     model = create_model("Trial", __base__=hns.Row, **fields)
     for batch in open_table(model).stored_batches():
         for guess, values in zip(guesses, batch, strict=True):
@@ -88,6 +95,20 @@ def likely_key(guesses: Sequence[Guess]) -> list[Guess]:
     if leading and leading[0] in guesses[:2]:
         candidates += [[leading[0], *others] for size in range(3) for others in combinations(leading[1:], size)]
     return next((key for key in candidates if _is_unique(key)), [])
+
+
+def why_no_key(guess: Guess) -> str:
+    """What keeps a column of codes from being the key, if so few rows do that they may be slips."""
+    if guess.kind is not str or not names_an_identifier(guess.header):
+        return ""
+    counts = Counter(guess.values)
+    empty = counts.pop(None, 0)
+    if len(counts) < _NEARLY_ALL * len(guess.values):
+        return ""
+    if repeated := next((code for code, count in counts.items() if count > 1), None):
+        message = _("“%(value)s” is on more than one row, so this column alone cannot be the key.")
+        return message % {"value": shorten(repeated)}
+    return _("A cell is empty, so this column cannot be the key.") if empty else ""
 
 
 def _is_unique(key: list[Guess]) -> bool:

@@ -7,7 +7,7 @@ from decimal import Decimal
 from functools import partial
 from itertools import islice
 from pathlib import Path, PurePath
-from typing import Any
+from typing import Any, Literal
 
 from python_calamine import SheetVisibleEnum
 
@@ -15,20 +15,21 @@ import hns
 from hns.i18n import gettext as _
 from hns.reader.books import Sheet, listed
 from hns.reader.places import letters
-from hns.reader.values import DASHES, show
+from hns.reader.values import DASHES, Raw, show
 from hns.reader.xls import XlsBook
 from hns.reader.xlsx import XlsxBook
 from hns.survey import names
 from hns.survey.body import LONE_TEXT, Body
 from hns.survey.header import CANDIDATES, Line, likeliest_header, lines_of, looks_like_data
-from hns.survey.kinds import date_order_of, may_be_day_numbers, types_to_try
-from hns.survey.trial import Guess, likely_key, read_all
+from hns.survey.kinds import date_order_of, leaves_order_open, may_be_day_numbers, types_to_try
+from hns.survey.trial import Guess, field_name, likely_key, read_all, why_no_key
 from hns.text import shorten, squeeze
 from hns.worker import open_file
 
 MAX_SHEETS = 100
 MAX_COLUMNS = 400
 MAX_HEADER = 1000  # characters
+_MORE_THAN_SLIPS = 3  # different dates: one typed the wrong way round must not turn all the others
 _UNNAMED_SHEETS = {"", "feuil", "feuille", "sheet", "tabelle", "hoja", "foglio"}
 
 Json = dict[str, Any]
@@ -103,7 +104,8 @@ def _survey_sheet(file: hns.File, sheet: Sheet, header_row: int | None) -> Json 
         for column, text in headers.items()
         if squeeze(text) and spellings[squeeze(text)] == 1 and len(text) <= MAX_HEADER
     }
-    body = Body(sheet, header, readable)
+    above = [line for line in lines if line.number < header.number][-CANDIDATES:]
+    body = Body(sheet, header, readable, above)
     lone_rows = body.lone_rows()
     guesses = [
         Guess(
@@ -121,14 +123,16 @@ def _survey_sheet(file: hns.File, sheet: Sheet, header_row: int | None) -> Json 
         obstacle = _("No row names the columns. Add a header row above the data.")
     elif not readable:
         obstacle = _("No column has a header of its own. Give each a different one.")
-    order = date_order_of(raw for guess in guesses if date in guess.types for raw in body.samples[guess.index])
-    table = partial(file.table, sheet=sheet.name, range=f"A{header.number}", skip=_skipper(lone_rows), date_order=order)
+    order = _date_order(
+        sheet, header, {guess.index: body.samples[guess.index] for guess in guesses if date in guess.types}
+    )
+    skip = _skipper(lone_rows, body.title_columns())
+    table = partial(file.table, sheet=sheet.name, range=f"A{header.number}", skip=skip, date_order=order)
     fault = "" if obstacle else read_all(table, guesses)
     row_count = body.count if obstacle or fault else max(len(guess.values) for guess in guesses) or body.count
     if not (obstacle or row_count):
         obstacle = _("No data stands under the header.")
     columns = sorted(headers.keys() | body.filled.keys())[:MAX_COLUMNS]
-    above = [line for line in lines if line.number < header.number][-CANDIDATES:]
     return {
         "sheet": sheet.name,
         "header_row": header.number,
@@ -151,11 +155,24 @@ def _line_at(sheet: Sheet, number: int) -> Line:
     return line
 
 
-def _skipper(lone_rows: list[Json]) -> Callable[[dict[str, Any]], bool] | None:
+def _date_order(sheet: Sheet, header: Line, samples: dict[int, list[Raw]]) -> Literal["dmy", "mdy"]:
+    """By the samples; but a list sorted by date may stay before the 13th for long, and is then read to its end."""
+    values = {raw for sampled in samples.values() for raw in sampled}
+    if not leaves_order_open(values):
+        return date_order_of(values)
+    for chunk in sheet.chunks(header.number + 1):
+        columns = chunk.columns(max(samples) + 1)
+        values.update(*(columns[column] for column in samples))
+    return date_order_of(values, least=_MORE_THAN_SLIPS)
+
+
+def _skipper(lone_rows: list[Json], title_columns: set[int]) -> Callable[[dict[str, Any]], bool] | None:
     texts = {frozenset(row["cells"].values()) for row in lone_rows if row["leave_out"]}
+    shapes = [{field_name(column)} for column in title_columns]
 
     def is_left_out(row: dict[str, Any]) -> bool:
-        return frozenset(str(value)[:LONE_TEXT] for value in row.values() if value is not None) in texts
+        filled = {name: str(value)[:LONE_TEXT] for name, value in row.items() if value is not None}
+        return filled.keys() in shapes or frozenset(filled.values()) in texts
 
     return is_left_out if texts else None
 
@@ -174,7 +191,7 @@ def _columns(
             # A missing price is worth refusing a file for; a missing comment is not.
             optional = guess not in key and (guess.kind is str or None in guess.values or not guess.values)
             plan |= {"type": guess.kind.__name__, "optional": optional, "key": guess in key, "include": True}
-            plan |= {"empty": guess.empty, "note": guess.note or _doubt(guess, date_order)}
+            plan |= {"empty": guess.empty, "note": guess.note or _doubt(guess, key, date_order)}
         else:
             note = _("Left out, since it has no header of its own. Give it one in the file to read it.")
             plan |= {"type": "str", "optional": True, "key": False, "include": False, "note": note}
@@ -182,7 +199,9 @@ def _columns(
     return described
 
 
-def _doubt(guess: Guess, date_order: str) -> str:
+def _doubt(guess: Guess, key: list[Guess], date_order: str) -> str:
+    if len(key) != 1 and (cause := why_no_key(guess)):
+        return cause
     if issubclass(guess.kind, date) and date_order == "mdy":
         return _("Dates typed as text are read month first, since some can be read no other way.")
     if words := [text for text in guess.empty if text not in DASHES]:

@@ -4,6 +4,7 @@ import openpyxl
 import pytest
 
 import hns
+from hns.survey.body import LONE_ROWS
 from hns.survey.workbook import survey
 from tests.support.surveyed import PRICES, workbook
 
@@ -246,3 +247,43 @@ def test_dates_are_month_first_only_when_they_can_be_nothing_else(table, day, or
     found = table(f"sku,since\nA1,12/31/2026\nB2,{day}\n")
     assert (found["date_order"], found["columns"][1]["type"]) == (order, kind)
     assert found["columns"][1]["note"]
+
+
+@pytest.mark.parametrize(("spelling", "order"), [("3/{}/2027", "mdy"), ("{}/3/2027", "dmy")])
+def test_a_list_sorted_by_date_shows_its_order_far_down(table, spelling, order):
+    found = table("sku,since\n" + "".join(f"A{n},{spelling.format(1 + n // 20)}\n" for n in range(400)))
+    assert (found["date_order"], found["columns"][1]["type"]) == (order, "date")
+
+
+def test_the_dashes_under_an_exports_header_are_neither_header_nor_data(table):
+    found = table("sku|name|price\n---|----|-----\nA1|Tea|4.5\nB2|Honey|12\nC3|Salt|1\n\n(3 rows affected)\n")
+    assert (found["header_row"], found["row_count"], key(found)) == (1, 3, ["sku"])
+    assert left_out(found) == ["--- ---- -----", "(3 rows affected)"]
+
+
+def test_the_banner_of_each_printed_page_is_left_out(table):
+    pages = (
+        f"Édition du 04/03/2027;;;Page {page}\nCode;Nom;Prix;Stock\nA{page};Thé;4,5;1\nB{page};Miel;12;2\n"
+        for page in (1, 2, 3)
+    )
+    found = table("".join(pages))
+    assert (found["row_count"], key(found), found["columns"][3]["type"]) == (6, ["Code"], "Decimal")
+    assert left_out(found) == ["Édition du 04/03/2027 Page 2", "Édition du 04/03/2027 Page 3"]
+
+
+def test_more_section_titles_than_can_be_listed_are_all_left_out(table):
+    count = LONE_ROWS + 5
+    found = table("Code;Nom;Prix\n" + "".join(f"Rayon du fond {n};;\nA{n};Thé;4,5\n" for n in range(count)))
+    assert (found["row_count"], key(found), found["note"]) == (count, ["Code"], "")
+
+
+@pytest.mark.parametrize(("code", "note"), [("A3", "“A3” is on more than one row"), ("", "A cell is empty")])
+def test_a_slip_that_costs_a_column_of_codes_the_key_is_named(table, code, note):
+    found = table("Code;Nom;Prix\n" + "".join(f"A{n};Thé;4,5\n" for n in range(20)) + f"{code};Miel;12\n")
+    assert key(found) != ["Code"]
+    assert found["columns"][0]["note"].startswith(note)
+
+
+def test_codes_that_often_come_again_are_no_slip(table):
+    found = table("Code;Zone;Prix\nA1;Nord;1\nA1;Sud;2\nB2;Nord;3\nB2;Sud;4\n")
+    assert (key(found), found["columns"][0]["note"]) == (["Code", "Zone"], "")
