@@ -82,7 +82,8 @@ class TextSheet(Sheet):
             while piece := text.read(_PIECE_CHARACTERS) + text.readline():
                 rows: Rows | None = self._split(piece)
                 if rows is None:
-                    lines = StringIO(piece).readlines()
+                    # Exports that were put end to end each keep their byte order mark.
+                    lines = StringIO(piece.replace('\ufeff"', '"')).readlines()
                     rows = self._split_unquoted(lines) or self._parse(lines, text)
                 count += len(rows)
                 cells += len(rows) * rows.width if isinstance(rows, EvenRows) else sum(map(len, rows))
@@ -138,12 +139,16 @@ class TextSheet(Sheet):
 
     def _swallows_lines(self, row: list[str]) -> bool:
         """Whether two stray quotes, lines apart, made one value out of what are plainly whole rows."""
-        if len(row) < (5 if self.separator == "," else 3):
+        if len(row) < 3:
             return False
         for column, value in enumerate(row):
             if "\n" in value and self.separator in value:
-                counts = [line.count(self.separator) for line in value.split("\n")]
-                if counts == [len(row) - 1 - column, *[len(row) - 1] * (len(counts) - 2), column]:
+                first, *between, last = value.split("\n")
+                between = [line for line in between if line]
+                if self.separator == "," and len(row) < 5 and (", " in value or not between):
+                    continue  # an address may have so few commas by chance
+                counts = [line.count(self.separator) for line in (first, *between, last)]
+                if counts == [len(row) - 1 - column, *[len(row) - 1] * len(between), column]:
                     return True
         return False
 

@@ -153,14 +153,15 @@ def _validate(converted: Converted, reader: ColumnReader) -> dict[int, Any]:
     may_be_none = field.optional or field.has_default
     values = reader.as_python(converted.values[field.name])
     given = {index: value for index, value in enumerate(values) if value is not None or not may_be_none}
-    try:
-        return dict(zip(given, reader.validator.validate_python(list(given.values())), strict=True))
-    except ValidationError as error:
-        indexes = list(given)
-        for detail in error.errors(include_url=False):
-            index = indexes[int(detail["loc"][0])]
-            converted.blame(index, field.name, explain(detail, converted.shown(index, field.name)))
-        return {}
+    while True:  # the values that pass are still needed, to compare keys
+        try:
+            return dict(zip(given, reader.validator.validate_python(list(given.values())), strict=True))
+        except ValidationError as error:
+            indexes = list(given)
+            for detail in error.errors(include_url=False):
+                index = indexes[int(detail["loc"][0])]
+                converted.blame(index, field.name, explain(detail, converted.shown(index, field.name)))
+                given.pop(index, None)
 
 
 def _store(converted: Converted, field: Field, values: dict[int, Any]) -> list[Stored]:

@@ -101,6 +101,23 @@ def test_an_unclosed_quote_names_its_line(tmp_path, body):
     assert "quotation mark" in error.message
 
 
+@pytest.mark.parametrize("separator", ";,")
+@pytest.mark.parametrize("between", ["B2;Miel;12\n", "B2;Miel;12\n\n"])
+def test_rows_between_two_stray_quotes_are_not_taken_for_one_value(tmp_path, separator, between):
+    text = HEAD + f'A1;"Thé;4\n{between}C3;Pot de 12";7\n'
+    assert cells_of(refusal(save(tmp_path, text.replace(";", separator)))) == ["2"]
+
+
+@pytest.mark.parametrize("label", ["3, rue Haute\nBât. A, escalier 2, porte 4\n69001, Lyon", "1,5\n2,5"])
+def test_a_value_on_several_lines_may_have_as_many_commas_as_rows_would(tmp_path, label):
+    assert read(save(tmp_path, HEAD.replace(";", ",") + f'A1,"{label}",4\n')) == [("A1", label, 4)]
+
+
+def test_exports_put_end_to_end_read_as_one(tmp_path):
+    head = '\ufeff"Référence";"Désignation";"Prix HT"\n'
+    assert read(save(tmp_path, f'{head}"A1";"Thé";4,5\n{head}"B2";"Miel";12\n')) == PRODUCTS
+
+
 def test_more_values_than_headers_names_the_line(tmp_path):
     error = refusal(save(tmp_path, "Référence,Désignation,Prix HT\nA1,Thé,4,5\nB2,Miel,12\n"))
     assert cells_of(error) == ["2"]

@@ -69,6 +69,15 @@ def test_a_key_of_several_texts_is_repeated_whatever_they_hold(tmp_path, second)
     assert cells_of(refusal(write(tmp_path, "csv", rows), Size, encoding="utf-8")) == ["4"]
 
 
+def test_a_broken_constraint_in_a_key_neither_hides_nor_invents_repeated_keys(tmp_path):
+    class Zoned(hns.Row):
+        sku: Annotated[str, hns.Column(key=True), Field(max_length=3)]
+        zone: Annotated[str, hns.Column(key=True)]
+
+    rows = [["sku", "zone"], ["A1", "FR"], ["A2", "FR"], ["A1", "FR"], ["LONG", "BE"]]
+    assert cells_of(refusal(write(tmp_path, "csv", rows), Zoned)) == ["4", "A5"]
+
+
 def test_a_key_may_span_several_columns(tmp_path):
     class Tier(hns.Row):
         sku: Annotated[str, hns.Column(key=True)]
