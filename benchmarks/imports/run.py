@@ -35,6 +35,7 @@ RIVALS = {
 }
 MOST_MEGABYTES = {"xlsx": 450, "csv": 150, "quoted.csv": 150}
 TARGET_ROWS = 200_000
+SIZES = (20_000, TARGET_ROWS, 1_000_000)
 
 
 class Cost(NamedTuple):
@@ -98,10 +99,10 @@ def compare(folder: Path, kinds: list[str], rows: int, runs: int) -> bool:
 def scale(folder: Path, kinds: list[str], runs: int) -> bool:
     verdicts = []
     for kind in kinds:
-        costs = {}
-        for rows in (20_000, TARGET_ROWS, 1_000_000):
-            costs[rows] = min(import_with_hns(table(folder, rows, kind), rows) for _run in range(runs))
-            print(f"{kind:5}{rows:9} rows {costs[rows]} {costs[rows].cpu_seconds / rows * 1e6:6.1f} µs of CPU a row")
+        turns = [[import_with_hns(table(folder, rows, kind), rows) for rows in SIZES] for _run in range(runs)]
+        costs = dict(zip(SIZES, map(min, zip(*turns, strict=True)), strict=True))
+        for rows, cost in costs.items():
+            print(f"{kind:11}{rows:9} rows {cost} {cost.cpu_seconds / rows * 1e6:6.1f} µs of CPU a row")
         verdicts.append(costs[1_000_000].cpu_seconds < 5 * 1.25 * costs[TARGET_ROWS].cpu_seconds)
     return all(verdicts)
 
