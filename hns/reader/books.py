@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
-from itertools import islice, repeat, zip_longest
+from itertools import chain, islice, repeat, zip_longest
 from typing import Any, NamedTuple
 
 from hns.errors import Error, Problem, problem
@@ -61,13 +61,14 @@ class Chunk(NamedTuple):
     def widths(self) -> set[int]:
         return {self.rows.width} if isinstance(self.rows, EvenRows) else set(map(len, self.rows))
 
-    def columns(self) -> Iterator[Sequence[Raw]]:
-        """One at a time, since a single wide line makes a great many; then empty ones without end."""
+    def columns(self, count: int) -> Iterator[Sequence[Raw]]:
+        """The first `count` columns, empty past the last. One at a time: a single wide line makes a great many."""
+        filled: Iterable[Sequence[Raw]]
         if isinstance(self.rows, EvenRows):
-            yield from map(self.rows.column, range(self.rows.width))
+            filled = map(self.rows.column, range(self.rows.width))
         else:
-            yield from zip_longest(*self.rows, fillvalue="")
-        yield from repeat(("",) * len(self.rows))
+            filled = zip_longest(*self.rows, fillvalue="")
+        return islice(chain(filled, repeat(("",) * len(self.rows))), count)
 
     def row(self, index: int, least: int) -> list[Raw]:
         row = self.rows[index]
@@ -123,7 +124,7 @@ class Sheet(ABC):
         if (top, bottom) not in found:
             marks: dict[int, set[str]] = {}
             for chunk in self.chunks(top, bottom):
-                for column, values in enumerate(islice(chunk.columns(), max(chunk.widths()))):
+                for column, values in enumerate(chunk.columns(max(chunk.widths()))):
                     marks.setdefault(column, set()).update(marks_in(values))
             found[top, bottom] = marks
         return found[top, bottom]

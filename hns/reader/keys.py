@@ -50,7 +50,7 @@ class Keys:
                 converted.complain("", index, fault | {"value": show_key(shown)})
 
     def finish(self, *, is_faulty: bool) -> None:
-        """After the last block. The database lacks some rows of a faulty file, so its index proves nothing then."""
+        """After the last block. The rows of a faulty file are about to be deleted, so they are not indexed."""
         if self._index_key and (is_faulty or not self._index_key()):
             self._stop_waiting()
 

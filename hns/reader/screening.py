@@ -3,7 +3,6 @@
 from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import islice
 from typing import Any
 
 from hns.errors import Problem
@@ -80,7 +79,7 @@ class Screen:
         elif self.sheet.separator:
             result.problems = list(misshapen(chunk, FAR, FAR, self.sheet))
         dropped = {number - chunk.top for number, _problem in result.problems}
-        columns = list(islice(chunk.columns(), self._width))
+        columns = list(chunk.columns(self._width))
         for column in self._span:
             result.strips[column] = Strip(self.header.texts.get(column, ""), column, numbers, columns[column])
         titles = {-1: self.title}

@@ -84,7 +84,7 @@ class _Sums:
         self._sums: dict[Hashable, float] = {}
         self._breaks: deque[tuple[int, dict[Hashable, float]]] = deque(maxlen=_REMEMBERED_BREAKS)
 
-    def add(self, columns: Mapping[Hashable, Sequence[Any]], start: int, end: int) -> None:
+    def add(self, columns: Amounts, start: int, end: int) -> None:
         self._count += end - start
         self._sums = {
             name: self._sums.get(name, 0) + sum(filter(None, values[start:end])) for name, values in columns.items()

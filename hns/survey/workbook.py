@@ -161,7 +161,7 @@ def _date_order(sheet: Sheet, header: Line, samples: dict[int, list[Raw]]) -> Li
     if not leaves_order_open(values):
         return date_order_of(values)
     for chunk in sheet.chunks(header.number + 1):
-        columns = list(islice(chunk.columns(), max(samples) + 1))
+        columns = list(chunk.columns(max(samples) + 1))
         values.update(*(columns[column] for column in samples))
     return date_order_of(values, least=_MORE_THAN_SLIPS)
 
