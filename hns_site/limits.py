@@ -9,6 +9,7 @@ from django.http import parse_cookie
 from django.utils.translation import gettext as _
 
 from apps.accounts import bearer
+from apps.console.forms.sending import path_in, signing_in_again
 from apps.core import loop
 from apps.core.asgi import Message, Receive, Scope, Send, header, send_json
 from apps.core.snapshots import current_revision
@@ -43,7 +44,9 @@ async def within_body_limit(
         received = int(declared)
     else:
         await application(scope, counted, send)
-    if is_stranger:
+    if is_stranger and (page := path_in(header(scope, b"referer"))):
+        await send_json(send, 303, {}, {"location": signing_in_again(page)})
+    elif is_stranger:
         await send_json(
             send, 401, {"message": _("Sign in, or send a key, and try again.")}, {"www-authenticate": "Bearer"}
         )

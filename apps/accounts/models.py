@@ -42,6 +42,11 @@ class User(AbstractUser):
     )
     teams = models.ManyToManyField(Team, verbose_name=_("teams"), related_name="members", blank=True)
 
+    # Part of each password link's signature: drawing it again cancels them all.
+    link_salt = models.CharField(max_length=32, blank=True, editable=False)
+    # Until they choose a password, it lets them ask for another link.
+    is_invited = models.BooleanField(default=False, editable=False)
+
     # The provider's issuer and its identifier for the person: the only claims that nobody can choose for themselves.
     company_identity = models.TextField(blank=True, editable=False)
     company_signed_in_at = models.DateTimeField(_("last company sign-in"), null=True, editable=False)

@@ -2,13 +2,15 @@ import secrets
 from collections.abc import Iterable
 from typing import Any
 
+from django.contrib.auth import SESSION_KEY
 from django.contrib.auth.hashers import make_password
-from django.db.models import Model
+from django.contrib.sessions.models import Session
+from django.db.models import Model, QuerySet
 from django.utils import timezone
 
 from apps.accounts.credentials import require_unrestricted
 from apps.accounts.models import ApiKey, Team, User
-from apps.accounts.signals import memberships_changed
+from apps.accounts.signals import access_ended, memberships_changed
 from apps.core import audit, editing, revision
 from apps.core.actors import Actor
 from apps.core.errors import Forbidden, Refused
@@ -30,7 +32,9 @@ def _save_team(team: Team, *, actor: Actor, members: Iterable[User] | None = Non
     with revision.changing():  # outside tools send teams' names
         if team.pk:
             team.refresh_from_db()
-        editing.save(team, values, actor=actor)
+        is_renamed = "name" in editing.save(team, values, actor=actor)
+        if is_renamed and (twin := _same_but_for_case(team.name, Team.objects.exclude(pk=team.pk), "name")):
+            raise Refused(note("There is already a team named %(name)s.", name=twin), field="name")
         if members is not None:
             for user in set(members) ^ set(team.members.all()):
                 if not user.has_teams_from_company:
@@ -53,6 +57,7 @@ def create_user(*, actor: Actor, password: str | None = None, **values: Any) -> 
     user = User(password=make_password(password or None))
     with revision.changing():
         editing.save(user, values, actor=actor)
+        _require_own_names(user, {"username", "email"})
     return user
 
 
@@ -69,11 +74,42 @@ def change_user(*, actor: Actor, user: User, password: str | None = None, **valu
             require_unrestricted(actor)
         if was_administrator and not User.objects.filter(is_active=True, is_superuser=True):
             raise Refused(note("This is the last administrator. Name another one first."))
+        _require_own_names(user, changed)
+        # On the way back too: nothing that was issued before, or meanwhile, may start to work.
+        if "is_active" in changed:
+            _end_access(user, actor)
         if "teams" in changed:
             if user.has_teams_from_company:
                 raise Refused(note("The teams of %(user)s come from company sign-in.", user=user), field="teams")
             memberships_changed.send(User, actor=actor)
     return user
+
+
+def _require_own_names(user: User, changed: set[str]) -> None:
+    """People mistake "Lea" for "lea", and a service key or a forgotten password finds someone by their address."""
+    others = User.objects.exclude(pk=user.pk)
+    if "username" in changed and (twin := _same_but_for_case(user.username, others, "username")):
+        raise Refused(note("There is already a user named %(name)s.", name=twin), field="username")
+    may_clash = user.is_active and user.email and changed & {"email", "is_active"}
+    if may_clash and (twin := others.filter(is_active=True, email__iexact=user.email).first()):
+        raise Refused(note("%(user)s already has this e-mail address.", user=twin), field="email")
+
+
+def _same_but_for_case(name: str, rows: QuerySet[Any], field: str) -> Any:
+    # Not with `iexact`: to SQLite, É and é are different letters.
+    return next((other for other in rows.values_list(field, flat=True) if other.casefold() == name.casefold()), None)
+
+
+def _end_access(user: User, actor: Actor) -> None:
+    """Sessions, keys, password links and applications end for good."""
+    for session in Session.objects.filter(expire_date__gt=timezone.now()):
+        if session.get_decoded().get(SESSION_KEY) == str(user.pk):
+            session.delete()
+    for key in user.keys.filter(revoked_at=None):
+        _revoke(key, actor)
+    user.link_salt, user.is_invited = secrets.token_hex(16), False
+    user.save(update_fields=["link_salt", "is_invited"])
+    access_ended.send(User, actor=actor, user=user)
 
 
 def require_local(user: User) -> None:
@@ -99,6 +135,8 @@ def create_key(
     _require_own_or_administrator(actor, user.pk)
     if values.get("is_service") or values.get("arguments"):
         actor.require_administrator()
+    if not user.is_active:
+        raise Refused(note("%(user)s is deactivated.", user=user), field="user")
     if values.get("expires_at") and values["expires_at"] <= timezone.now():
         raise Refused(note("Choose a date in the future."), field="expires_at")
     secret = ApiKey.PREFIX + (token or secrets.token_urlsafe(32))
@@ -124,10 +162,14 @@ def revoke_key(*, actor: Actor, key: ApiKey) -> None:
     require_unrestricted(actor)
     _require_own_or_administrator(actor, key.user_id)
     with revision.changing():
-        if ApiKey.objects.filter(pk=key.pk, revoked_at=None).update(revoked_at=timezone.now()):
-            description = note("Revoked a key of %(user)s.", user=key.user)
-            audit.record("apikey.revoked", actor=actor, subject=key, description=description)
+        _revoke(key, actor)
     key.refresh_from_db()
+
+
+def _revoke(key: ApiKey, actor: Actor) -> None:
+    if ApiKey.objects.filter(pk=key.pk, revoked_at=None).update(revoked_at=timezone.now()):
+        description = note("Revoked a key of %(user)s.", user=key.user)
+        audit.record("apikey.revoked", actor=actor, subject=key, description=description)
 
 
 def _require_own_or_administrator(actor: Actor, user_id: int) -> None:

@@ -59,7 +59,10 @@ class ForgottenPasswordView(FormView[ForgottenPasswordForm]):
             form.add_error(None, _("Too many links have been asked for. Use the last one, or try again in an hour."))
             return self.form_invalid(form)
         passwords.send_reset_links(email)
-        messages.success(self.request, _("If an account has this address, a link is on its way to it."))
+        messages.success(
+            self.request,
+            _("If this is the address of an account with a password or an invitation, a link is on its way to it."),
+        )
         return redirect("login")
 
 
@@ -68,6 +71,7 @@ class ChoosePasswordView(views.PasswordResetConfirmView):
     title = _("Choose your password")
     form_class = SetPasswordForm
     success_url = reverse_lazy(settings.LOGIN_REDIRECT_URL)
+    token_generator = passwords.tokens
     post_reset_login = True
     post_reset_login_backend = "django.contrib.auth.backends.ModelBackend"
 

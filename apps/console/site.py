@@ -10,9 +10,9 @@ from django.template.response import TemplateResponse
 from django.urls import URLPattern, URLResolver, reverse
 from django.utils.translation import gettext_lazy as _
 
+from apps.console.admin_base import ReadOnlyAdmin, Section
 from apps.console.home import home_context
 from apps.core.actors import actor_of
-from apps.core.admin_base import ReadOnlyAdmin, Section
 from apps.packages.rights import is_author
 
 # Passwords are changed outside the admin, and no page links through content types.

@@ -9,8 +9,9 @@ from django.db import models
 from django.utils.crypto import salted_hmac
 
 
-def _cipher() -> Fernet:
-    return Fernet(base64.urlsafe_b64encode(salted_hmac("hns.secrets", "", algorithm="sha256").digest()))
+def cipher(purpose: str = "hns.secrets") -> Fernet:
+    """Each purpose has its own key, so that a stored secret cannot be sent back as if it had been typed."""
+    return Fernet(base64.urlsafe_b64encode(salted_hmac(purpose, "", algorithm="sha256").digest()))
 
 
 class Secrets(dict[str, str]):
@@ -30,10 +31,10 @@ class SecretsField(models.TextField[Any, Any]):
         return self.to_python(value or {})  # an outer join gives NULL
 
     def to_python(self, value: Any) -> Secrets:
-        return Secrets(json.loads(_cipher().decrypt(value)) if isinstance(value, str) else value)
+        return Secrets(json.loads(cipher().decrypt(value)) if isinstance(value, str) else value)
 
     def get_prep_value(self, value: Any) -> str:
-        return _cipher().encrypt(json.dumps(value).encode()).decode()
+        return cipher().encrypt(json.dumps(value).encode()).decode()
 
     def value_to_string(self, obj: models.Model) -> str:
         return self.get_prep_value(self.value_from_object(obj))

@@ -35,9 +35,14 @@ def change_provider(*, actor: Actor, provider: Provider, **values: Any) -> Provi
 def delete_provider(*, actor: Actor, provider: Provider) -> None:
     actor.require_administrator()
     with revision.locked():
-        if DefaultModel.get().provider == provider and Provider.objects.count() > 1:
+        if is_needed_by_default(provider):
             raise Refused(note("%(name)s serves the default model. Give that another provider first.", name=provider))
         editing.delete(provider, actor=actor)
+
+
+def is_needed_by_default(provider: Provider) -> bool:
+    """The default model has a provider whenever there is one."""
+    return DefaultModel.get().provider == provider and Provider.objects.count() > 1
 
 
 def change_default_model(*, actor: Actor, **values: Any) -> DefaultModel:

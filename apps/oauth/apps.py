@@ -12,8 +12,11 @@ class OAuthConfig(AppConfig):
     def ready(self) -> None:
         from oauth2_provider.models import AccessToken
 
+        from apps.accounts.signals import access_ended
+        from apps.oauth.services import disconnect_user
         from apps.oauth.tokens import announce
 
+        access_ended.connect(disconnect_user)
         post_save.connect(announce, AccessToken)
         post_delete.connect(announce, AccessToken)
         # Whatever HNS_LOG_LEVEL says: oauthlib's debug lines hold whole tokens, and only the toolkit's info lines

@@ -65,6 +65,15 @@ def disconnect(*, actor: Actor, connection: Connection) -> None:
     require_unrestricted(actor)
     if not actor.is_administrator and actor.user_id != connection.user_id:
         raise Forbidden(note("Only an administrator can disconnect another person's application."))
+    _end(connection, actor)
+
+
+def disconnect_user(*, actor: Actor, user: User, **signal: Any) -> None:
+    for connection in user.connections.live():
+        _end(connection, actor)
+
+
+def _end(connection: Connection, actor: Actor) -> None:
     with revision.changing():
         if not Connection.objects.live().filter(pk=connection.pk).update(ended_at=timezone.now()):
             return

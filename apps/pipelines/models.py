@@ -1,4 +1,4 @@
-from typing import Self
+from typing import Any, Self
 
 from django.conf import settings
 from django.db import models
@@ -76,6 +76,15 @@ class Pipeline(models.Model):
     def require_editor(self, actor: Actor) -> None:
         if not self.is_editable_by(actor):
             raise Forbidden(note("Only an editor of this pipeline can do this."))
+
+    def people_known_to(self, actor: Actor) -> dict[str, models.QuerySet[Any]]:
+        """The choices for `teams` and `editors`. An editor knows her own teams, and those who are on the pipeline."""
+        teams, users = Team.objects.all(), User.objects.all()
+        if not (actor.is_administrator or actor.edits_every_pipeline):
+            teams = teams.filter(models.Q(pk__in=actor.team_ids) | models.Q(pk__in=self.teams.all()))
+            members = User.objects.filter(teams__pipelines=self, is_active=True)
+            users = users.filter(models.Q(pk__in=members) | models.Q(pk__in=self.editors.all()))
+        return {"teams": teams, "editors": users}
 
     def people_to_notify(self) -> list[User]:
         """The editors; with none, the administrators, so that a failing source never goes unheard."""

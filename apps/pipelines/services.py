@@ -22,6 +22,12 @@ def change_pipeline(*, actor: Actor, pipeline: Pipeline, **values: Any) -> Pipel
         pipeline.require_editor(actor)
         if values.get("slug", pipeline.slug) != pipeline.slug:
             raise Refused(note("The short name cannot change: clients have it in their MCP address."), field="slug")
+        for name, known in pipeline.people_known_to(actor).items():
+            if strangers := set(values.get(name, ())).difference(known):
+                names = ", ".join(sorted(map(str, strangers)))
+                raise Refused(
+                    note("Only an administrator can add %(names)s to this pipeline.", names=names), field=name
+                )
         if editing.save(pipeline, values, actor=actor) & {"teams", "editors"}:
             memberships_changed.send(Pipeline, actor=actor)
     return pipeline

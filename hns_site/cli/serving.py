@@ -128,8 +128,8 @@ def key(options: argparse.Namespace) -> None:
     database.require_reachable()
     if not database.is_migrated():
         sys.exit("This installation is not set up yet. Start `hns serve` first, with the same HNS_HOME.")
-    if (user := User.objects.filter(username=options.user).first()) is None:
-        sys.exit(f"There is no user named {options.user}.")
+    if (user := User.objects.filter(username=options.user, is_active=True).first()) is None:
+        sys.exit(f"There is no active user named {options.user}.")
     print(create_key(actor=SYSTEM, user=user, name=options.name)[1])
 
 

@@ -4,7 +4,7 @@ from hns_site.home import ASSETS
 from hns_site.settings.base import INSTALLED_APPS, MIDDLEWARE
 
 INSTALLED_APPS += ["apps.console.apps.AdminConfig"]
-MIDDLEWARE += ["apps.console.middleware.ContentSecurityPolicyMiddleware"]
+MIDDLEWARE += ["apps.console.middleware.ContentSecurityPolicyMiddleware", "apps.console.forms.sending.FormsMiddleware"]
 
 # Start from a spreadsheet has five fields for each column of each sheet.
 DATA_UPLOAD_MAX_NUMBER_FIELDS = 20_000

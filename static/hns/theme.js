@@ -16,15 +16,21 @@ document.addEventListener("click", async (event) => {
   setTimeout(() => (button.textContent = button.dataset.label), 2000);
 });
 
-// A form with data-busy starts slow work: it says so on its button, and is sent only once.
+// A form is not sent again while its answer is awaited: the browser would drop that answer, which may hold a new key.
+// One with data-busy starts slow work, and says so on its button.
 document.addEventListener("submit", (event) => {
   const { target: form, submitter: button } = event;
-  if (!form.dataset.busy || !button) return;
+  if (form.method !== "post" || event.defaultPrevented) return;
   if (form.ariaBusy) return event.preventDefault();
-  const label = button.textContent;
-  form.ariaBusy = "true";
-  button.textContent = form.dataset.busy;
-  addEventListener("pagehide", () => ([form.ariaBusy, button.textContent] = [null, label]), { once: true });
+  const label = button?.textContent;
+  const setBusy = (isBusy) => {
+    form.ariaBusy = isBusy ? "true" : null;
+    if (form.dataset.busy && button) button.textContent = isBusy ? form.dataset.busy : label;
+  };
+  setBusy(true);
+  addEventListener("pagehide", () => setBusy(false), { once: true });
+  // The browser stays on the page if it is told to stop. Past a double click, the server knows a repetition.
+  if (!form.dataset.busy) setTimeout(() => setBusy(false), 5000);
 });
 
 // The search field of a long checklist hides the boxes whose label does not match. Ticked ones are still sent.

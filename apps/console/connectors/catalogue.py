@@ -12,9 +12,9 @@ from django.utils.translation import gettext_lazy as _
 
 from apps.connectors.models import Activity, Connector
 from apps.connectors.services import catalogue
+from apps.console.admin_base import ServiceAdmin
 from apps.console.connectors.pages import edited_pipeline, named_in_query, render_page, show_refusal
 from apps.core.actors import Actor, actor_of
-from apps.core.admin_base import ServiceAdmin
 from apps.core.errors import Refused
 
 ACTIVITIES_A_PAGE = 25

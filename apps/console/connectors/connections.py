@@ -13,10 +13,11 @@ from django.views.decorators.debug import sensitive_post_parameters
 
 from apps.connectors.models import Connection, Connector
 from apps.connectors.services import connections, probing
+from apps.console.admin_base import ServiceAdmin
 from apps.console.connectors import upstream
-from apps.console.connectors.pages import named_in_query, secret_input
+from apps.console.connectors.pages import named_in_query
 from apps.core.actors import Actor, actor_of
-from apps.core.admin_base import ServiceAdmin
+from apps.core.widgets import SecretInput
 from apps.pipelines.models import Pipeline
 
 
@@ -24,13 +25,13 @@ class ConnectionForm(forms.ModelForm[Connection]):
     secret = forms.CharField(
         label=_("Key, token or password"),
         required=False,
-        widget=secret_input(),
+        widget=SecretInput(),
         help_text=_("It is stored encrypted, never shown again, and sent to this server only."),
     )
     signing_secret = forms.CharField(
         label=_("Signing secret"),
         required=False,
-        widget=secret_input(),
+        widget=SecretInput(),
         help_text=_("Signs webhooks. It is random until you enter one, which the receiver needs to check who calls."),
     )
 
@@ -42,9 +43,7 @@ class ConnectionForm(forms.ModelForm[Connection]):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         for name in self.declared_fields.keys() & self.fields.keys():
-            if self[name].data:
-                self.fields[name].widget.attrs["placeholder"] = _("Enter it again.")
-            elif name in self.instance.secrets:
+            if name in self.instance.secrets:
                 self.fields[name].widget.attrs["placeholder"] = _("Stored. Leave this empty to keep it.")
 
     def clean(self) -> dict[str, Any]:

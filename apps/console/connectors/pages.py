@@ -9,8 +9,8 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
 from django.template.response import TemplateResponse
 
+from apps.console.admin_base import ServiceAdmin
 from apps.core.actors import actor_of
-from apps.core.admin_base import ServiceAdmin
 from apps.core.errors import Refused
 from apps.pipelines.models import Pipeline
 

@@ -14,13 +14,13 @@ from apps.connectors.models import Activity, OutsideTool, UpstreamTool
 from apps.connectors.models.tools import CONNECTION_KINDS
 from apps.connectors.parameters import input_schema
 from apps.connectors.services import tools
+from apps.console.admin_base import Section
 from apps.console.connectors import catalogue, toolbox
 from apps.console.connectors.forms import ToolForm
 from apps.console.connectors.pages import PipelinePartAdmin, edited_pipeline, named_in_query, render_page, show_refusal
 from apps.console.connectors.parameter_forms import parameter_forms
 from apps.console.templatetags.console import badge
 from apps.core.actors import Actor, actor_of
-from apps.core.admin_base import Section
 from apps.core.errors import Refused
 from apps.pipelines.snapshot import take_snapshot
 

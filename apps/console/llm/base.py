@@ -8,7 +8,7 @@ from django.urls import URLPattern
 from django.utils.html import format_html, format_html_join
 from django.utils.safestring import SafeString
 
-from apps.core.admin_base import ReadOnlyAdmin
+from apps.console.admin_base import ReadOnlyAdmin
 from apps.core.errors import Refused
 from apps.llm.asking import Outcome
 from apps.llm.models import CatalogueModel

@@ -11,9 +11,9 @@ from django.utils.formats import number_format
 from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_POST
 
+from apps.console.admin_base import Section
 from apps.console.llm.base import OwnPagesAdmin, show
 from apps.core.actors import actor_of
-from apps.core.admin_base import Section
 from apps.llm import catalogue, expiry
 from apps.llm.models import MILLION, Catalogue, CatalogueModel, CatalogueModelQuerySet
 from apps.llm.rights import chooses_models

@@ -12,9 +12,10 @@ from django.views.decorators.http import require_POST
 
 from apps.agents.manifest import document, services
 from apps.agents.manifest.models import Entry, Manifest, Scan
+from apps.console.admin_base import Section
+from apps.console.forms.stamps import StampedForm, locked_when_posted, posted
 from apps.console.llm.base import OwnPagesAdmin
 from apps.core.actors import actor_of
-from apps.core.admin_base import Section
 from apps.core.errors import Refused
 from apps.folders.models import Folder
 
@@ -22,7 +23,7 @@ PAGE = "admin:manifest_manifest_changelist"
 TONES = {Entry.State.READY: "ok", Entry.State.SHELL: "", Entry.State.STALE: "warn", Entry.State.BROKEN: "bad"}
 
 
-class FolderForm(forms.ModelForm[Manifest]):
+class FolderForm(StampedForm, forms.ModelForm[Manifest]):
     class Meta:
         model = Manifest
         fields = ["folder"]
@@ -39,9 +40,10 @@ class ManifestAdmin(OwnPagesAdmin):
             self.route("webhook-key/", self.webhook_key_view, "webhook_key"),
         ]
 
+    @method_decorator(locked_when_posted)
     def changelist_view(self, request: HttpRequest, extra_context: dict[str, Any] | None = None) -> HttpResponse:
         actor_of(request).require_administrator()
-        form = FolderForm(request.POST if request.method == "POST" else None, instance=Manifest.get())
+        form = FolderForm(posted(request), instance=Manifest.get())
         if form.is_valid():
             services.choose_folder(actor=actor_of(request), folder=form.cleaned_data["folder"])
             return redirect(PAGE)

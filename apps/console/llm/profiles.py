@@ -5,9 +5,9 @@ from django.contrib import admin, messages
 from django.http import HttpRequest, HttpResponse
 from django.utils.translation import gettext_lazy as _
 
+from apps.console.admin_base import Section, ServiceAdmin
 from apps.console.llm.base import ModelInput
 from apps.core.actors import Actor, actor_of
-from apps.core.admin_base import Section, ServiceAdmin
 from apps.llm import bounds, services
 from apps.llm.models import Profile
 from apps.llm.rights import chooses_models

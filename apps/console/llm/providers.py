@@ -1,3 +1,4 @@
+from collections.abc import Iterable
 from typing import Any
 
 from django import forms
@@ -6,12 +7,16 @@ from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.urls import URLPattern
+from django.utils.decorators import method_decorator
 from django.utils.translation import gettext_lazy as _
 
+from apps.console import consequences
+from apps.console.admin_base import Section, ServiceAdmin
+from apps.console.forms.refusals import refusal_on
+from apps.console.forms.stamps import StampedForm, locked_when_posted, posted
 from apps.console.llm.base import ModelInput, show
 from apps.core.actors import Actor, actor_of
-from apps.core.admin_base import Section, ServiceAdmin
-from apps.core.errors import Refused
+from apps.core.widgets import SecretInput
 from apps.llm import asking, catalogue, services
 from apps.llm.endpoints import Endpoint
 from apps.llm.models import Catalogue, DefaultModel, Provider
@@ -21,7 +26,7 @@ class ProviderForm(forms.ModelForm[Provider]):
     api_key = forms.CharField(
         label=_("Key"),
         required=False,
-        widget=forms.PasswordInput({"autocomplete": "new-password", "class": "vTextField"}),
+        widget=SecretInput({"class": "vTextField"}),
         help_text=_("It is stored encrypted, and never shown again. A server of your own may need none."),
     )
     forget_key = forms.BooleanField(label=_("Remove the stored key"), required=False)
@@ -42,7 +47,7 @@ class ProviderForm(forms.ModelForm[Provider]):
         return values
 
 
-class DefaultModelForm(forms.ModelForm[DefaultModel]):
+class DefaultModelForm(StampedForm, forms.ModelForm[DefaultModel]):
     class Meta:
         model = DefaultModel
         fields = ["provider", "model", "temperature"]
@@ -68,15 +73,13 @@ class ProviderAdmin(ServiceAdmin):
     def changelist_view(self, request: HttpRequest, extra_context: dict[str, Any] | None = None) -> HttpResponse:
         return super().changelist_view(request, {"default_model": DefaultModel.get()})
 
+    @method_decorator(locked_when_posted)
     def default_model_view(self, request: HttpRequest) -> HttpResponse:
         actor_of(request).require_administrator()
-        form = DefaultModelForm(request.POST if request.method == "POST" else None, instance=DefaultModel.get())
+        form = DefaultModelForm(posted(request), instance=DefaultModel.get())
         if form.is_valid():
-            try:
+            with refusal_on(form):
                 default = services.change_default_model(actor=actor_of(request), **form.cleaned_data)
-            except Refused as refusal:
-                form.add_error(refusal.field, str(refusal))
-            else:
                 messages.success(request, _("The default model is now %(model)s.") % {"model": default.model})
                 return redirect("admin:llm_provider_changelist")
         return self.page(request, "console/llm/default_model.html", title=_("Default model"), form=form)
@@ -97,6 +100,15 @@ class ProviderAdmin(ServiceAdmin):
 
     def delete(self, actor: Actor, instance: Provider) -> None:
         services.delete_provider(actor=actor, provider=instance)
+
+    def consequences(self, request: HttpRequest, instance: Provider) -> Iterable[str]:
+        return consequences.without_provider(instance)
+
+    def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
+        names, counts, rights, users = super().get_deleted_objects(objs, request)
+        if any(map(services.is_needed_by_default, objs)):
+            users.insert(0, str(_("Default model")))
+        return names, counts, rights, users
 
     def response_add(self, request: HttpRequest, obj: Provider, post_url_continue: str | None = None) -> HttpResponse:
         return _test(request, obj) if "_test" in request.POST else super().response_add(request, obj, post_url_continue)

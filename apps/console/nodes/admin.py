@@ -13,6 +13,7 @@ from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
 from apps.accounts.models import User
+from apps.console.admin_base import ReadOnlyAdmin, Section, ServiceAdmin
 from apps.console.nodes import actions, data, filters, trying
 from apps.console.nodes.forms import NewNodeForm, NodeForm, sections
 from apps.console.nodes.overview import overview
@@ -20,7 +21,6 @@ from apps.console.nodes.pages import render_page
 from apps.console.templatetags.console import badge
 from apps.console.upload.outcome import outcome_context
 from apps.core.actors import Actor, actor_of
-from apps.core.admin_base import ReadOnlyAdmin, Section, ServiceAdmin
 from apps.datasets import nodes, updates
 from apps.datasets.models import DataVersion, Import, Node
 from apps.pipelines.models import Pipeline
@@ -107,15 +107,15 @@ class NodeAdmin(ServiceAdmin):
     def create(self, actor: Actor, values: dict[str, Any]) -> Node:
         return nodes.create_node(actor=actor, **values | {"slug": values["slug"] or values["package"].name})
 
-    def save_model(self, request: HttpRequest, obj: Any, form: forms.ModelForm[Any], change: bool) -> None:
+    def submit(self, request: HttpRequest, form: forms.ModelForm[Any], change: bool) -> Any:
         if not isinstance(form, NodeForm):
-            return super().save_model(request, obj, form, change)
-        actor, values = actor_of(request), form.changes()
+            return super().submit(request, form, change)
+        actor, obj, values = actor_of(request), form.instance, form.changes()
         package = values.pop("package", None)
         nodes.change_node(actor=actor, node=obj, **values)
         if package:
             updates.choose_package(actor=actor, node=obj, package=package)
-        return None
+        return obj
 
     def delete(self, actor: Actor, instance: Node) -> None:
         nodes.delete_node(actor=actor, node=instance)

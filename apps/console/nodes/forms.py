@@ -8,7 +8,7 @@ from django.utils.html import format_html
 from django.utils.translation import gettext_lazy as _
 
 from apps.accounts.models import User
-from apps.core.admin_base import Checklist
+from apps.console.admin_base import Checklist
 from apps.datasets.models import Node
 from apps.folders.models import Folder
 from apps.packages.models import Package

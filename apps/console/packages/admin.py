@@ -9,10 +9,10 @@ from django.urls import URLPattern
 from django.utils.html import format_html_join
 from django.utils.translation import gettext_lazy as _
 
+from apps.console.admin_base import Checklist, Section, ServiceAdmin
 from apps.console.packages import approval  # noqa: F401 (registers the versions' pages)
 from apps.console.spreadsheets import views as spreadsheets
 from apps.core.actors import Actor, actor_of
-from apps.core.admin_base import Checklist, Section, ServiceAdmin
 from apps.core.errors import Forbidden, Refused
 from apps.datasets.models import Node
 from apps.packages import services

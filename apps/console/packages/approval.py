@@ -12,10 +12,10 @@ from django.urls import URLPattern
 from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_POST
 
+from apps.console.admin_base import ReadOnlyAdmin
 from apps.console.packages.review import review
 from apps.core import files
 from apps.core.actors import actor_of
-from apps.core.admin_base import ReadOnlyAdmin
 from apps.core.errors import Refused
 from apps.datasets.replays import replay_update
 from apps.packages import services

@@ -1,3 +1,4 @@
+from collections.abc import Iterable
 from typing import Any
 
 from django import forms
@@ -9,11 +10,11 @@ from django.urls import URLPattern, reverse
 from django.utils.html import format_html
 from django.utils.translation import gettext_lazy as _
 
-from apps.console import extensions
+from apps.console import consequences, extensions
+from apps.console.admin_base import Checklist, Section, ServiceAdmin
 from apps.console.pipelines import wiring  # noqa: F401 (fills the registries)
 from apps.console.pipelines.charts import charts_of
 from apps.core.actors import Actor, actor_of
-from apps.core.admin_base import Checklist, Section, ServiceAdmin
 from apps.pipelines import services
 from apps.pipelines.models import Pipeline
 from apps.pipelines.sources import load_sources
@@ -51,6 +52,15 @@ class PipelineAdmin(ServiceAdmin):
     def get_fields(self, request: HttpRequest, obj: Pipeline | None = None) -> Any:
         return PipelineForm.Meta.fields
 
+    def get_form(self, request: HttpRequest, obj: Pipeline | None = None, change: bool = False, **kwargs: Any) -> Any:
+        form = super().get_form(request, obj, change, **kwargs)
+        if obj and not actor_of(request).is_administrator:
+            for name, known in obj.people_known_to(actor_of(request)).items():
+                field = form.base_fields[name]
+                field.queryset = known
+                field.help_text = f"{field.help_text} {_('An administrator can add others.')}"
+        return form
+
     def get_prepopulated_fields(self, request: HttpRequest, obj: Pipeline | None = None) -> dict[str, Any]:
         return {} if obj else {"slug": ["name"]}
 
@@ -80,6 +90,9 @@ class PipelineAdmin(ServiceAdmin):
 
     def delete(self, actor: Actor, instance: Pipeline) -> None:
         services.delete_pipeline(actor=actor, pipeline=instance)
+
+    def consequences(self, request: HttpRequest, instance: Pipeline) -> Iterable[str]:
+        return consequences.without_pipeline(instance)
 
     def get_deleted_objects(
         self, objs: Any, request: HttpRequest

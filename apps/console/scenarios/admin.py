@@ -6,12 +6,12 @@ from django.http import HttpRequest, HttpResponse
 from django.urls import URLPattern
 from django.utils.translation import gettext_lazy as _
 
+from apps.console.admin_base import LogAdmin, Section, ServiceAdmin
+from apps.console.logs.calls import PipelineFilter
 from apps.console.scenarios import following, wiring, writing  # noqa: F401 (wiring fills the registries)
 from apps.console.scenarios.drawing import TONES
 from apps.console.templatetags.console import badge
 from apps.core.actors import Actor, actor_of
-from apps.core.admin_base import LogAdmin, Section, ServiceAdmin
-from apps.pipelines.admin import PipelineFilter
 from apps.scenarios import runs, versions
 from apps.scenarios.models import Run, Scenario
 

@@ -14,6 +14,7 @@ from django.utils.safestring import SafeString
 from django.utils.translation import gettext
 
 from apps.console import extensions
+from apps.console.forms.sending import page_of
 from apps.pipelines.models import Pipeline
 
 register = template.Library()
@@ -28,6 +29,8 @@ def page_frame(context: Context) -> dict[str, Any]:
     request: Any = context.get("request")
     frame: dict[str, Any] = {"is_confined": settings.HNS_SANDBOX.confined, "languages": settings.LANGUAGES}
     site: Any = admin.site
+    if request:
+        frame["page"] = page_of(request)
     if hasattr(request, "user") and request.user.is_active:
         frame["user"] = request.user
         if site.has_permission(request):

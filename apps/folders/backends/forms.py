@@ -11,6 +11,7 @@ from django.core.validators import RegexValidator
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
+from apps.core.widgets import SecretArea, SecretInput
 from apps.folders.backends.base import FolderError
 from apps.folders.backends.local import LocalBackend
 from apps.folders.backends.sharepoint_address import Address
@@ -65,14 +66,8 @@ class PatternField(forms.RegexField):
         super().__init__(rf"\A(?:{pattern})\Z", strip=True, error_messages={"invalid": message}, **kwargs)
 
 
-class SecretArea(forms.Textarea):
-    def format_value(self, value: Any) -> None:
-        return None
-
-
 def secret_field(label: Any) -> forms.Field:
-    widget = forms.PasswordInput({**WIDE, "autocomplete": "new-password"})
-    return TextField(label=label, required=False, widget=widget, help_text=SECRET_HELP)
+    return TextField(label=label, required=False, widget=SecretInput(WIDE), help_text=SECRET_HELP)
 
 
 class LocalSettings(SettingsForm):

@@ -9,6 +9,7 @@ from apps.accounts.services import change_user, create_key, create_team
 from apps.core.actors import SYSTEM
 from apps.oauth.services import connect, register_application
 from tests.support.bearers import doors
+from tests.support.pages import text_of
 from tests.support.people import Person
 
 
@@ -40,6 +41,37 @@ def test_a_teams_page_sets_its_members_and_leaving_ends_write_rights(node, admin
 
     assert list(Team.objects.get(name="Commerce").members.all()) == [lea, outsider.user]
     assert not node.writer_users.exists()
+
+
+def test_two_people_cannot_share_an_address_or_a_name_that_differs_by_capitals(admin, sales):
+    def add(model, **values):
+        return text_of(admin.pages.post(f"/admin/accounts/{model}/add/", values), ".errorlist")
+
+    admin.post("users/", username="léa", email="lea@example.com")
+
+    assert add("user", username="LÉA") == "There is already a user named léa."
+    assert add("user", username="lea.martin", email="Lea@example.com") == "léa already has this e-mail address."
+    assert add("team", name="VENTES") == "There is already a team named Ventes."
+    assert admin.patch("users/admin/", email="LEA@example.com").status_code == 400
+    assert sorted(User.objects.values_list("username", "email")) == [("admin", ""), ("léa", "lea@example.com")]
+
+    admin.patch("users/léa/", is_active=False)
+    assert admin.post("users/", username="lea.martin", email="lea@example.com").status_code == 201
+    assert admin.post("keys/", user="léa").status_code == 400
+
+
+def test_an_editor_sees_and_adds_only_her_own_teams_and_her_pipelines_people(pipeline, admin, editor, member, outsider):
+    create_team(actor=SYSTEM, name="Direction", members=[outsider.user])
+    create_team(actor=SYSTEM, name="Achats", members=[editor.user])
+    page = f"/admin/pipelines/pipeline/{pipeline.pk}/change/"
+
+    assert text_of(editor.pages.get(page), ".checklist label") == "Achats Ventes editor member"
+    assert "Direction" in text_of(admin.pages.get(page), ".checklist label")
+    for strangers in ({"teams": ["Direction"]}, {"editors": ["editor", "outsider"]}):
+        assert "Only an administrator" in editor.patch("pipelines/ventes/", **strangers).text
+    assert (
+        editor.patch("pipelines/ventes/", teams=["Ventes", "Achats"], editors=["editor", "member"]).status_code == 200
+    )
 
 
 def test_the_last_administrator_cannot_be_removed(admin):

@@ -13,6 +13,7 @@ from tests.support.bearers import doors, http, later
 from tests.support.browser import screenshot
 from tests.support.oauth import Assistant, query_of
 from tests.support.openid import Provider, serving
+from tests.support.pages import form_of
 
 LEA = {"sub": "42", "preferred_username": "lea", "email": "lea@example.com", "name": "Léa Martin", "groups": ["Ventes"]}
 
@@ -119,7 +120,8 @@ def test_people_are_known_by_their_subject_and_get_no_password(provider, admin):
 
     assert (renamed.pk, renamed.email, namesake.username) == (lea.pk, "", "lea-2")
     assert admin.patch("users/lea/", password="outlives the company").status_code == 400
-    assert "cannot have a password" in admin.pages.post(f"/admin/accounts/user/{lea.pk}/invite/", follow=True).text
+    form = form_of(admin.pages.get(f"/admin/accounts/user/{lea.pk}/change/"), "username")
+    assert "cannot have a password" in form.send(_invite="", follow=True).text
 
 
 def test_personal_keys_lapse_after_thirty_days_without_a_sign_in(provider, server, pipeline, member):

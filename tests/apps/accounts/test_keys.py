@@ -5,7 +5,7 @@ from django.core import serializers
 from django.utils import timezone
 
 from apps.accounts import bearer
-from apps.accounts.models import ApiKey
+from apps.accounts.models import ApiKey, User
 from apps.accounts.services import create_key
 from apps.core import loop
 from apps.core.actors import SYSTEM
@@ -147,7 +147,7 @@ def test_a_service_key_acts_with_the_rights_of_the_person_it_names(server, node,
 
 def test_a_service_key_must_name_exactly_one_person_and_no_other_key_may_name_anyone(server, pipeline, admin, member):
     secret = admin.post("keys/", user="member", is_service=True).json()["key"]
-    Person("twin", email="editor@example.com")
+    User.objects.create(username="twin", email="editor@example.com", company_identity="https://login.example 42")
 
     for user in ("", "nobody", "editor@example.com"):
         assert doors(server, secret, user=user) == 403

@@ -10,6 +10,9 @@ from apps.accounts import passwords, throttling
 from apps.accounts.models import User
 from apps.core.actors import SYSTEM
 from apps.core.models import AuditEntry
+from tests.support.bearers import doors, mcp
+from tests.support.oauth import Assistant
+from tests.support.pages import form_of
 from tests.support.people import PASSWORD
 
 NEW = {"new_password1": "un tout autre secret", "new_password2": "un tout autre secret"}
@@ -35,6 +38,15 @@ def link_in(text):
 def follow(link):
     browser = Client()
     return browser.post(path_of(browser.get(link, follow=True)), NEW, follow=True)
+
+
+def invite(admin, username, **typed):
+    page = admin.pages.get(f"/admin/accounts/user/{User.objects.get(username=username).pk}/change/")
+    return form_of(page, "_invite").send(_invite="", **typed)
+
+
+def forget(address):
+    return Client().post("/password/forgotten/", {"email": address}, follow=True).text
 
 
 def test_staff_land_in_the_admin_and_others_on_their_pipelines(pipeline, member):
@@ -68,14 +80,16 @@ def test_failures_on_many_names_pause_their_address_but_typos_that_were_put_righ
 
     assert "on many accounts from your network" in sign_in("outsider").text
     assert path_of(sign_in("outsider", REMOTE_ADDR="127.0.0.2")) == "/"
-    assert follow(passwords.invite(actor=SYSTEM, user=User.objects.get(username="outsider"))[0]).wsgi_request.user.pk
+    assert follow(
+        passwords.invite(actor=SYSTEM, user=User.objects.get(username="outsider")).address
+    ).wsgi_request.user.pk
     AccessAttempt.objects.update(attempt_time=F("attempt_time") - timedelta(minutes=16))
     assert path_of(sign_in("member")) == "/"
 
 
 def test_an_invitation_lets_a_new_user_choose_a_password_once(admin, mailoutbox):
     admin.pages.post("/admin/accounts/user/add/", {"username": "lea", "email": "lea@example.com"})
-    page = admin.pages.post(f"/admin/accounts/user/{User.objects.get(username='lea').pk}/invite/")
+    page = invite(admin, "lea")
     assert "No e-mail was sent" in page.text
     assert mailoutbox == []
 
@@ -87,28 +101,71 @@ def test_an_invitation_lets_a_new_user_choose_a_password_once(admin, mailoutbox)
 
 
 def test_an_invitation_is_e_mailed_when_possible_and_is_useless_once_deactivated(admin, editor, email, mailoutbox):
-    page = admin.pages.post(f"/admin/accounts/user/{editor.user.pk}/invite/")
+    page = invite(admin, "editor")
     assert (mailoutbox[0].to, link_in(mailoutbox[0].body)) == (["editor@example.com"], link_in(page.text))
 
     admin.patch("users/editor/", is_active=False)
     assert "Ask for another one" in follow(link_in(page.text)).text
 
 
-def test_a_forgotten_password_is_reset_by_e_mail_which_ends_a_pause(editor, client, email, mailoutbox):
-    def ask(address):
-        return client.post("/password/forgotten/", {"email": address}, follow=True).text
+def test_an_invitation_goes_to_the_address_just_typed(admin, editor, email, mailoutbox):
+    assert "Enter a valid email" in invite(admin, "editor", email="editrice@").text
+    assert "sent to editrice@example.com" in invite(admin, "editor", email="editrice@example.com").text
 
+    assert [message.to for message in mailoutbox] == [["editrice@example.com"]]
+
+
+def test_a_new_link_cancels_the_earlier_ones(admin, editor, email, mailoutbox):
+    invite(admin, "editor")
+    forget("editor@example.com")
+    invite(admin, "editor")
+
+    *earlier, latest = (link_in(message.body) for message in mailoutbox)
+    assert ["Ask for another one" in follow(link).text for link in earlier] == [True, True]
+    assert follow(latest).wsgi_request.user == editor.user
+
+
+def test_an_invitee_can_ask_for_another_link_but_an_account_for_keys_cannot(admin, email, mailoutbox):
+    for name in ("lea", "robot"):
+        admin.post("users/", username=name, email=f"{name}@example.com")
+    invite(admin, "lea")
+
+    forget("robot@example.com")
+    forget("lea@example.com")
+
+    assert [message.to for message in mailoutbox] == [["lea@example.com"]] * 2
+    assert follow(link_in(mailoutbox[1].body)).wsgi_request.user.username == "lea"
+
+
+def test_reactivating_someone_revives_no_session_key_token_or_link(server, settings, pipeline, admin, member):
+    settings.OAUTH2_PROVIDER = settings.OAUTH2_PROVIDER | {"OIDC_ISS_ENDPOINT": server}
+    assistant, link = Assistant(), link_in(invite(admin, "member").text)
+    tokens, unused_consent = assistant.connect(member), assistant.ask(member)
+    page = f"/admin/accounts/user/{member.user.pk}/change/"
+
+    for is_active in ([], "on"):
+        assert form_of(admin.pages.get(page), "is_active").send(is_active=is_active).status_code == 302
+
+    assert member.pages.get("/").status_code == 302
+    assert doors(server, member.key) == mcp(server, tokens["access_token"]).status_code == 401
+    assert assistant.refresh(tokens)["error"] == assistant.redeem(unused_consent)["error"] == "invalid_grant"
+    assert "Ask for another one" in follow(link).text
+    assert path_of(sign_in("member")) == "/"
+    assert admin.pages.get(page).status_code == 200
+
+
+def test_a_forgotten_password_is_reset_by_e_mail_which_ends_a_pause(editor, email, mailoutbox):
     for _ in range(5):
         sign_in("editor", "wrong")
-    assert "a link is on its way" in ask("nobody@example.com")
-    assert "a link is on its way" in ask("Editor@example.com")
+    assert "a link is on its way" in forget("nobody@example.com")
+    assert "a link is on its way" in forget("Editor@example.com")
 
     (message,) = mailoutbox
     follow(link_in(message.body))
     assert path_of(sign_in("editor", NEW["new_password1"])) == "/"
     assert editor.pages.get("/").status_code == 302
 
-    assert "Too many links" in [ask("editor@example.com") for _ in range(3)][-1]
+    assert "Too many links" in [forget("editor@example.com") for _ in range(3)][-1]
     assert len(mailoutbox) == 3
 
 

@@ -18,7 +18,7 @@ def arrange(world):
     world.application = register_application(actor=SYSTEM, **values)[0]
     world.members_connection = connect(actor=member.actor, application=world.application, pipeline=world.pipeline)
     world.consent_page = Assistant(world.application.client_id).address()
-    world.password_link = urlsplit(passwords.invite(actor=SYSTEM, user=world.outsider.user)[0]).path
+    world.password_link = urlsplit(passwords.invite(actor=SYSTEM, user=world.outsider.user).address).path
 
 
 def managed(model, name, *, delete=NOBODY):
@@ -55,7 +55,6 @@ ROUTES = [
     Route("POST", "/applications/{members_connection.pk}/disconnect/", OWNER),
     # The admin
     *managed("accounts/user", "members_user"),
-    Route("POST", "/admin/accounts/user/{members_user.pk}/invite/", ADMINS),
     *managed("accounts/team", "team", delete=ADMINS),
     *managed("accounts/apikey", "members_key"),
     Route("POST", "/admin/accounts/apikey/{members_key.pk}/revoke/", ADMINS),

@@ -8,9 +8,9 @@ from django.urls import URLPattern
 from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_POST
 
+from apps.console.admin_base import LogAdmin
 from apps.core import notifications
 from apps.core.actors import actor_of
-from apps.core.admin_base import LogAdmin
 from apps.core.models import AuditEntry, Notification
 
 

@@ -9,8 +9,8 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.utils.translation import gettext_lazy as _
 
+from apps.console.admin_base import ServiceAdmin
 from apps.core.actors import Actor, actor_of
-from apps.core.admin_base import ServiceAdmin
 from apps.folders import services
 from apps.folders.backends import FORMS, Kind
 from apps.folders.models import Folder

@@ -7,10 +7,10 @@ from django.template.defaultfilters import truncatechars
 from django.utils.html import format_html
 from django.utils.translation import gettext_lazy as _
 
+from apps.console.admin_base import LogAdmin
+from apps.console.logs.calls import PipelineFilter
 from apps.core.actors import actor_of
-from apps.core.admin_base import LogAdmin
 from apps.jobs.models import Job
-from apps.pipelines.admin import PipelineFilter
 from apps.pipelines.models import Pipeline
 
 

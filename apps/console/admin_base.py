@@ -1,7 +1,7 @@
 """Admin pages that leave every change to a service, and every right to the actor."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from itertools import groupby, islice
 from typing import Any
 
@@ -10,17 +10,20 @@ from django.contrib import admin, messages
 from django.contrib.admin.utils import unquote
 from django.contrib.admin.views.main import PAGE_VAR, ChangeList
 from django.core.exceptions import PermissionDenied
-from django.db import DEFAULT_DB_ALIAS, models
+from django.db import DEFAULT_DB_ALIAS, models, transaction
 from django.db.models.deletion import Collector
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseRedirect
 from django.template.response import TemplateResponse
 from django.urls import URLPattern, path
+from django.utils.decorators import method_decorator
 from django.utils.functional import Promise
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
 from django.utils.text import capfirst
 from django.utils.translation import gettext_lazy as _
 
+from apps.console.forms.refusals import refusal_on
+from apps.console.forms.stamps import StampedForm, locked_when_posted
 from apps.core.actors import Actor, actor_of
 from apps.core.errors import Refused
 from apps.core.models import AuditEntry
@@ -143,6 +146,18 @@ class LogAdmin(ReadOnlyAdmin):
         return UncountedList
 
 
+class ServiceForm(StampedForm, forms.ModelForm[Any]):
+    """Valid only once its service has accepted it, so that the admin shows a refusal like any other error."""
+
+    submit: Callable[[], Any]
+
+    def is_valid(self) -> bool:
+        if super().is_valid():
+            with refusal_on(self), transaction.atomic():
+                self.instance = self.submit()
+        return not self.errors
+
+
 class ServiceAdmin(ReadOnlyAdmin):
     """Subclasses call their services from `create`, `change` and `delete`. A refusal shows on the form."""
 
@@ -167,10 +182,23 @@ class ServiceAdmin(ReadOnlyAdmin):
     def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         return actor_of(request).is_administrator
 
-    def save_model(self, request: HttpRequest, obj: Any, form: forms.ModelForm[Any], change: bool) -> None:
+    def consequences(self, request: HttpRequest, instance: Any) -> Iterable[str]:
+        """What will stop working if it is deleted, for the page that asks."""
+        return ()
+
+    def submit(self, request: HttpRequest, form: forms.ModelForm[Any], change: bool) -> Any:
+        """Hand a valid form to its service, and give back what was saved."""
         actor, values = actor_of(request), dict(form.cleaned_data)
-        obj.pk = (self.change(actor, obj, values) if change else self.create(actor, values)).pk
-        obj.refresh_from_db()
+        return self.change(actor, form.instance, values) if change else self.create(actor, values)
+
+    def get_form(self, request: HttpRequest, obj: Any = None, change: bool = False, **kwargs: Any) -> Any:
+        form_class = super().get_form(request, obj, change, **kwargs)
+        return type(
+            form_class.__name__, (ServiceForm, form_class), {"submit": lambda form: self.submit(request, form, change)}
+        )
+
+    def save_model(self, request: HttpRequest, obj: Any, form: Any, change: bool) -> None:
+        """The service has saved it."""
 
     def save_related(self, request: HttpRequest, form: Any, formsets: Any, change: bool) -> None:
         """The service has saved the relations too."""
@@ -203,13 +231,9 @@ class ServiceAdmin(ReadOnlyAdmin):
         shown = {str(m._meta.verbose_name_plural): n for m, n in counts.items() if n and not m._meta.auto_created}
         return names, shown, set(), []
 
+    @method_decorator(locked_when_posted)
     def changeform_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
-        try:
-            return super().changeform_view(request, *args, **kwargs)
-        except Refused as refusal:
-            # The transaction has rolled back. A second pass shows the form as it was filled, with the reason.
-            vars(request)["refusal"] = refusal
-            return super().changeform_view(request, *args, **kwargs)
+        return super().changeform_view(request, *args, **kwargs)
 
     def render_change_form(self, request: HttpRequest, context: dict[str, Any], *args: Any, **kwargs: Any) -> Any:
         context |= {"show_save_and_add_another": False, "show_save_and_continue": False}
@@ -217,16 +241,9 @@ class ServiceAdmin(ReadOnlyAdmin):
             context["title"] = self.add_label
         return super().render_change_form(request, context, *args, **kwargs)
 
-    def get_form(self, request: HttpRequest, obj: Any = None, change: bool = False, **kwargs: Any) -> Any:
-        form_class: Any = super().get_form(request, obj, change, **kwargs)
-        refusal: Refused | None = vars(request).get("refusal")
-        if refusal is None:
-            return form_class
-
-        def clean(form: forms.ModelForm[Any]) -> Any:
-            form.add_error(refusal.field if refusal.field in form.fields else None, str(refusal))
-
-        return type(form_class.__name__, (form_class,), {"clean": clean})
+    def render_delete_form(self, request: HttpRequest, context: dict[str, Any]) -> HttpResponse:
+        consequences = list(self.consequences(request, context["object"]))
+        return super().render_delete_form(request, context | {"consequences": consequences})
 
     def delete_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
         try:

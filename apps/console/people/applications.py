@@ -1,3 +1,4 @@
+from collections.abc import Iterable
 from typing import Any
 
 from django import forms
@@ -11,8 +12,9 @@ from django.utils.decorators import method_decorator
 from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_POST
 
+from apps.console import consequences
+from apps.console.admin_base import ReadOnlyAdmin, Section, ServiceAdmin
 from apps.core.actors import Actor, actor_of
-from apps.core.admin_base import ReadOnlyAdmin, Section, ServiceAdmin
 from apps.oauth import services
 from apps.oauth.models import Connection, RegisteredApplication
 from apps.oauth.validator import SCOPE
@@ -69,21 +71,22 @@ class RegisteredApplicationAdmin(ServiceAdmin):
     def render_change_form(self, request: HttpRequest, context: dict[str, Any], *args: Any, **kwargs: Any) -> Any:
         return super().render_change_form(request, context | _endpoints(), *args, **kwargs)
 
-    def save_model(self, request: HttpRequest, obj: Any, form: forms.ModelForm[Any], change: bool) -> None:
+    def submit(self, request: HttpRequest, form: forms.ModelForm[Any], change: bool) -> Any:
         if change:
-            return super().save_model(request, obj, form, change)
+            return super().submit(request, form, change)
         application, vars(request)["secret"] = services.register_application(
             actor=actor_of(request), **form.cleaned_data
         )
-        obj.pk = application.pk
-        obj.refresh_from_db()
-        return None
+        return application
 
     def change(self, actor: Actor, instance: RegisteredApplication, values: dict[str, Any]) -> RegisteredApplication:
         return services.change_application(actor=actor, application=instance, **values)
 
     def delete(self, actor: Actor, instance: RegisteredApplication) -> None:
         services.delete_application(actor=actor, application=instance)
+
+    def consequences(self, request: HttpRequest, instance: RegisteredApplication) -> Iterable[str]:
+        return consequences.without_connections(instance.connections.live())
 
     def response_add(self, request: HttpRequest, obj: Any, post_url_continue: str | None = None) -> HttpResponse:
         context = {"title": obj.name, "original": obj, "secret": vars(request)["secret"], **_endpoints()}

@@ -9,8 +9,8 @@ from django.template.defaultfilters import floatformat, truncatechars
 from django.utils.html import format_html
 from django.utils.translation import gettext_lazy as _
 
+from apps.console.admin_base import LogAdmin
 from apps.core.actors import actor_of
-from apps.core.admin_base import LogAdmin
 from apps.pipelines.models import Call, Pipeline
 
 

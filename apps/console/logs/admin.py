@@ -1,0 +1,3 @@
+from apps.console.logs import audit, calls, jobs
+
+__all__ = ["audit", "calls", "jobs"]

@@ -1,0 +1,3 @@
+from apps.console.people import applications, keys, teams, users
+
+__all__ = ["applications", "keys", "teams", "users"]
