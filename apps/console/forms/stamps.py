@@ -101,7 +101,7 @@ def _texts(values: Iterable[Any]) -> set[str]:
 
 
 def _takes_several(field: forms.BoundField) -> bool:
-    return getattr(field.field.widget, "allow_multiple_selected", False)
+    return isinstance(field.field, forms.MultipleChoiceField | forms.ModelMultipleChoiceField)
 
 
 def _labels(field: forms.BoundField) -> dict[str, str]:

@@ -1,0 +1,1 @@
+from tests.roles.world import world  # noqa: F401
