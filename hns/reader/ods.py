@@ -12,9 +12,9 @@ from xml.parsers import expat
 from zipfile import ZipFile
 
 from hns.reader.books import Book, Sheet
-from hns.reader.formats import not_a_workbook
 from hns.reader.looks import DIGIT, Aspect
 from hns.reader.places import Area, Place
+from hns.reader.refusals import not_a_workbook
 from hns.reader.values import ERROR_TEXT, Raw, Unreadable
 
 _TABLE, _OFFICE, _TEXT, _STYLE = (

@@ -9,9 +9,9 @@ from typing import Any
 from python_calamine import CalamineWorkbook, SheetTypeEnum
 
 from hns.reader.books import Book, Sheet
-from hns.reader.formats import damage_explained, locked, not_a_workbook
 from hns.reader.looks import Aspect, Look, read_format
 from hns.reader.places import Area, Place
+from hns.reader.refusals import damage_explained, locked, not_a_workbook
 from hns.reader.xlsx import CalamineRows
 
 _START, _END, _PASSWORD, _SHEET, _FONT, _FORMAT, _STYLE, _ROW = 0x809, 0x0A, 0x2F, 0x85, 0x31, 0x41E, 0xE0, 0x208

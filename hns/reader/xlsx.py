@@ -12,9 +12,9 @@ from zipfile import ZipFile
 from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum
 
 from hns.reader.books import Book, Sheet
-from hns.reader.formats import damage_explained, not_a_workbook
 from hns.reader.looks import Aspect
 from hns.reader.places import Area, Place
+from hns.reader.refusals import damage_explained, not_a_workbook
 from hns.reader.values import Raw
 from hns.reader.xlsx_scan import Scan
 from hns.reader.xlsx_styles import read_fills, read_looks
