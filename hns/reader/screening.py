@@ -3,6 +3,7 @@
 from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from enum import Enum, auto
 from typing import Any
 
 from hns.errors import Problem
@@ -19,6 +20,14 @@ from hns.reader.totals import HINTS, Label, label_of
 from hns.reader.values import DASHES, JOINT, Raw, plain, reads_like_a_note, show, tidy
 from hns.report import TableReport
 from hns.text import fold, shorten
+
+
+class RowKind(Enum):
+    """What a row turns out to be. One that only its numbers can settle gets its `Label` instead."""
+
+    DATA = auto()
+    TOTAL = auto()
+    NOT_DATA = auto()  # empty, or already reported as skipped or refused
 
 
 @dataclass
@@ -88,12 +97,14 @@ class Screen:
         for index in sorted((set(range(len(rows))) - dropped) if self.skip else suspects):
             number, row = numbers[index], chunk.row(index, self._width)
             if index in suspects:
-                verdict = self._examine(number, row, chunk.borrowed.get(number, {}), result)
+                kind = self._examine(number, row, chunk.borrowed.get(number, {}), result)
+            elif self._is_left_out(number, row):
+                kind = RowKind.NOT_DATA
             else:
-                verdict = not self._is_left_out(number, row)
-            if isinstance(verdict, Label):
-                doubts[index] = verdict
-            elif not verdict:
+                continue
+            if isinstance(kind, Label):
+                doubts[index] = kind
+            elif kind is RowKind.NOT_DATA:
                 dropped.add(index)
                 titles[index] = self.title
                 breaks.append(index)
@@ -170,14 +181,14 @@ class Screen:
             if strip.header and column not in self.declared and not _is_amount(sample):
                 self._wordy.add(column)
 
-    def _examine(self, number: int, row: list[Raw], borrowed: dict[int, Place], result: Screened) -> bool | Label:
-        """Whether the row is data; a label if only its numbers can tell."""
+    def _examine(self, number: int, row: list[Raw], borrowed: dict[int, Place], result: Screened) -> RowKind | Label:
+        """DATA, NOT_DATA, or the label of a row that may be a total."""
         if row.count("") == len(row):
-            return False
+            return RowKind.NOT_DATA
         texts = own_texts(row, borrowed, self.area)
         own = {column: text for column, text in texts.items() if column not in borrowed}
         if not own:
-            return False
+            return RowKind.NOT_DATA
         if number in self.sheet.hidden and self.skips_hidden:
             self.report.hidden += 1
             return self._skipped(number, _("hidden row"))
@@ -190,16 +201,16 @@ class Screen:
             if len(found) > 1:
                 cause = _("The headers come again here, in other columns. Put them in the same order as above.")
                 return self._refused(number, cause, result)
-        total = self._as_total(row, own)
-        if total is True:
+        kind = self._total_or_data(row, own)
+        if kind is RowKind.TOTAL:
             return self._skipped(number, _("total row"))
         if self._is_left_out(number, row):
-            return False
+            return RowKind.NOT_DATA
         sources = {borrowed.get(column, (number, column)) for column in self.declared if show(row[column])}
         has_own = any(source[0] == number for source in sources)
         inside = [(column, text) for column, text in own.items() if column < self._span.stop]
         is_alone = len(inside) == 1 and all(source[0] == number for source in sources)
-        if is_alone and type(row[inside[0][0]]) is str and total is not Label.BLANK:
+        if is_alone and type(row[inside[0][0]]) is str and kind is not Label.BLANK:
             [(column, text)] = inside
             if self.section and not (column in self.declared.keys() - self._wordy and _is_amount(text)):
                 self.title = (text, (number, column))
@@ -212,7 +223,7 @@ class Screen:
                 return self._refused(number, cause % {"value": shorten(text)}, result, text)
         if not has_own:
             return self._skipped(number, _("no value in the expected columns"))
-        return total or True
+        return kind
 
     def _is_no_data(self, row: list[Raw], text: str, strip: Strip) -> bool:
         """Whether a text alone on its row cannot be a row whose other cells were left empty."""
@@ -227,8 +238,8 @@ class Screen:
             return True
         return False
 
-    def _as_total(self, row: list[Raw], own: dict[int, str]) -> bool | Label:
-        """True for a row of totals, and a label for one that may be."""
+    def _total_or_data(self, row: list[Raw], own: dict[int, str]) -> RowKind | Label:
+        """Beside an amount, "Total HT" is a TOTAL and "Chaise" is DATA. "Total Nord" may be either: Label.MAYBE."""
         is_alone = len(own) == 1
         own = {column: text for column, text in own.items() if text not in DASHES}
         words = [column for column in own if column < self._span.stop and not _is_amount(row[column])]
@@ -238,20 +249,20 @@ class Screen:
         others = self._wordy - set(words)
         has_code = any(column in own and column in self.declared for column in others)  # a number in a text column
         if label is None or has_code:
-            return False
+            return RowKind.DATA
         if is_alone and (label is Label.MAYBE or (label is Label.TOTAL and self.section)):
-            return False  # with no number beside it, it is a name: the Somme, or the section of a supplier
+            return RowKind.DATA  # with no number beside it, it is a name: the Somme, or the section of a supplier
         if label is Label.CERTAIN or any(not show(row[column]) for column in self.needed):
-            return True
-        return True if label is Label.TOTAL and others - own.keys() else label
+            return RowKind.TOTAL
+        return RowKind.TOTAL if label is Label.TOTAL and others - own.keys() else label
 
-    def _skipped(self, number: int, reason: str) -> bool:
+    def _skipped(self, number: int, reason: str) -> RowKind:
         self.report.skip(number, reason)
-        return False
+        return RowKind.NOT_DATA
 
-    def _refused(self, number: int, cause: str, result: Screened, value: str = "") -> bool:
+    def _refused(self, number: int, cause: str, result: Screened, value: str = "") -> RowKind:
         result.problems.append((number, self.sheet.problem(cause, number, value=shorten(value, 200))))
-        return False
+        return RowKind.NOT_DATA
 
 
 def _mentions(strip: Strip, hints: Iterable[str]) -> bool:
