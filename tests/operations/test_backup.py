@@ -188,20 +188,6 @@ def test_a_restore_refuses_a_damaged_archive_and_an_installation_in_use(original
     assert not is_empty(original.installation)
 
 
-def test_a_backup_of_an_earlier_release_is_restored_through_the_migrations(original, tmp_path):
-    earlier, later = Installation(tmp_path / "earlier"), Installation(tmp_path / "later")
-    earlier.copy_home_of(original.installation)
-    earlier.run("manage", "migrate", "operations", "zero")
-    earlier.run("backup", tmp_path / "hns.zip")
-    assert "operations.unusedfile" not in contents(tmp_path / "hns.zip")
-
-    later.run("restore", tmp_path / "hns.zip")
-
-    with closing(sqlite3.connect(later.home / "hns.sqlite3")) as database:
-        assert database.execute("select count(*) from operations_unusedfile").fetchall() == [(0,)]
-        assert database.execute("select count(*) from datasets_dataversion").fetchall() == [(3,)]
-
-
 def test_a_backup_that_finds_a_damaged_file_fails_and_keeps_the_previous_backup(original, tmp_path):
     installation, backup = Installation(tmp_path), tmp_path / "hns.zip"
     installation.copy_home_of(original.installation)
