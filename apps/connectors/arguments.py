@@ -3,13 +3,21 @@
 from collections.abc import Mapping
 from typing import Any
 
-from apps.connectors.models import Argument
+from apps.connectors.binding import from_launch
+from apps.connectors.errors import NotSent
+from apps.connectors.models import Argument, OutsideTool
+from apps.connectors.parameters import Parameter
 from apps.connectors.values import convert
 from apps.core import editing, revision
 from apps.core.actors import Actor
 from apps.core.errors import Refused
 from apps.core.notes import Note, note
 from apps.pipelines.models import Pipeline
+
+
+def choosable_arguments(pipeline: Pipeline, actor: Actor) -> list[Argument]:
+    declared = pipeline.arguments.all()
+    return list(declared if pipeline.is_editable_by(actor) else declared.filter(is_open_to_members=True))
 
 
 def check_arguments(pipeline: Pipeline, given: Mapping[str, Any], actor: Actor) -> dict[str, Any]:
@@ -20,19 +28,46 @@ def check_arguments(pipeline: Pipeline, given: Mapping[str, Any], actor: Actor) 
     declared = {argument.name: argument for argument in Argument.objects.filter(pipeline=pipeline)}
     if unknown := sorted(given.keys() - declared.keys()):
         raise _refusal(note("The pipeline declares no launch argument named %(name)s.", name=ascii(unknown[0][:64])))
-    values = {**given, **actor.arguments}
+    values, choosable = {**given, **actor.arguments}, choosable_arguments(pipeline, actor) if declared else []
     checked = {}
     for name, argument in declared.items():
-        if values.get(name) in (None, ""):
-            if argument.required:
-                raise _refusal(note("The launch argument %(name)s is required.", name=name))
+        is_given, is_bound = values.get(name) not in (None, ""), name in actor.arguments
+        if not (is_given or argument.required):
             continue
+        if not (is_bound or argument in choosable):
+            reason = note(
+                "The launch argument %(name)s must come from an editor, or from a key that binds it.", name=name
+            )
+            raise _refusal(reason)
+        if not is_given:
+            raise _refusal(note("The launch argument %(name)s is required.", name=name))
         try:
             checked[name] = convert(values[name], argument.type)
         except ValueError:
             reason = note("The launch argument %(name)s must be of type %(type)s.", name=name, type=argument.type)
             raise _refusal(reason) from None
+        if not is_bound:  # what a key binds may be meant for another pipeline, and must not close this one
+            _require_usable(argument, checked[name])
     return checked
+
+
+def _require_usable(argument: Argument, value: Any) -> None:
+    """Each tool checks the value when it is called. One that they would all refuse is refused before anything runs."""
+    refusals = []
+    for _tool, parameter in _takers(argument):
+        try:
+            from_launch(parameter, value)
+        except NotSent as refusal:
+            refusals.append(refusal.reason)
+        else:
+            return
+    if refusals:
+        raise _refusal(refusals[0])
+
+
+def _takers(argument: Argument) -> list[tuple[OutsideTool, Parameter]]:
+    tools = argument.pipeline.outside_tools.all()
+    return [(tool, each) for tool in tools for each in tool.get_parameters() if each.argument == argument.name]
 
 
 def declare_argument(*, actor: Actor, pipeline: Pipeline, **values: Any) -> Argument:
@@ -56,8 +91,7 @@ def change_argument(*, actor: Actor, argument: Argument, **values: Any) -> Argum
 def delete_argument(*, actor: Actor, argument: Argument) -> None:
     with revision.locked():
         argument.pipeline.require_editor(actor)
-        tools = argument.pipeline.outside_tools.all()
-        if users := [t.name for t in tools if any(p.argument == argument.name for p in t.get_parameters())]:
+        if users := sorted({tool.name for tool, _parameter in _takers(argument)}):
             reason = note("%(name)s cannot be deleted: it is used by %(users)s.", name=argument, users=", ".join(users))
             raise Refused(reason)
         editing.delete(argument, actor=actor)

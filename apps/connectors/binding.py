@@ -44,7 +44,7 @@ def bind(
             case Source.FIXED:
                 bound.append((parameter, parameter.value))
             case Source.ARGUMENT:
-                bound.append((parameter, _from_launch(parameter, arguments.get(parameter.argument))))
+                bound.append((parameter, from_launch(parameter, arguments.get(parameter.argument))))
             case Source.CONTEXT:
                 bound.append((parameter, _from_context(parameter, context[parameter.context])))
     return bound
@@ -71,7 +71,7 @@ def _from_model(parameter: Parameter, value: Any) -> Any:
     return value
 
 
-def _from_launch(parameter: Parameter, value: Any) -> Any:
+def from_launch(parameter: Parameter, value: Any) -> Any:
     # Even for an optional parameter: it may be what narrows the answer to one customer.
     if value in (None, ""):
         raise NotSent(
@@ -81,17 +81,25 @@ def _from_launch(parameter: Parameter, value: Any) -> Any:
             )
         )
     try:
-        return convert(value, parameter.type)
+        value = convert(value, parameter.type)
     except ValueError:
         reason = note(
             "The launch argument %(name)s must be of type %(type)s.", name=parameter.argument, type=parameter.type
         )
         raise NotSent(reason) from None
+    if first_fault(parameter.full_schema, value):
+        # The model reads this, so it quotes neither the value nor those allowed.
+        raise NotSent(note("The launch argument %(name)s has a value that is not allowed.", name=parameter.argument))
+    return value
 
 
 def _from_context(parameter: Parameter, value: Any) -> Any:
     if not value and parameter.required:
         raise NotSent(note("This tool needs a context that this call does not have: %(name)s.", name=parameter.context))
     if parameter.type == Type.ARRAY:
-        return value if parameter.context == Context.TEAMS else [value]
-    return between_commas(parameter, value) if parameter.context == Context.TEAMS else value
+        sent = value if parameter.context == Context.TEAMS else [value]
+    else:
+        sent = between_commas(parameter, value) if parameter.context == Context.TEAMS else value
+    if value and first_fault(parameter.full_schema, sent):
+        raise NotSent(note("The context %(name)s has a value that this tool does not allow.", name=parameter.context))
+    return sent

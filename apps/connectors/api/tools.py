@@ -79,11 +79,14 @@ class OutsideToolSerializer(api.ModelSerializer):
             fields["connection"].queryset = Connection.objects.visible_to(actor)
         return fields
 
+    def to_representation(self, instance: OutsideTool) -> dict[str, Any]:
+        return super().to_representation(instance) | {"is_public": instance.is_offered}
+
 
 class ArgumentSerializer(api.ModelSerializer):
     class Meta:
         model = Argument
-        fields = ["name", "type", "description", "required"]
+        fields = ["name", "type", "description", "required", "is_open_to_members"]
 
 
 class OutsideToolViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, PipelinePartViewSet):

@@ -7,7 +7,7 @@ from apps.pipelines.models import Pipeline
 
 
 class Argument(models.Model):
-    """A value that whoever launches the pipeline gives, and that the model can neither see nor choose."""
+    """A value that a key or an editor gives to a launch, and that the model can neither see nor choose."""
 
     pipeline = models.ForeignKey(Pipeline, models.CASCADE, verbose_name=_("pipeline"), related_name="arguments")
     name = models.CharField(
@@ -21,6 +21,14 @@ class Argument(models.Model):
     type = models.CharField(_("type"), max_length=10, choices=Type, default=Type.STRING)
     description = models.CharField(_("description"), max_length=300, blank=True)
     required = models.BooleanField(_("required"), default=False, help_text=_("A launch without it is refused."))
+    is_open_to_members = models.BooleanField(
+        _("open to members"),
+        default=False,
+        help_text=_(
+            "Any member may then choose its value. Leave this unticked if it decides whose data is read: only an "
+            "editor, or a key that binds it, can then give it."
+        ),
+    )
 
     class Meta:
         verbose_name = _("launch argument")

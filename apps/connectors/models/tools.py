@@ -52,9 +52,11 @@ class OutsideTool(models.Model):
     description = models.TextField(
         _("description"), help_text=_("The model reads this to decide when to use the tool.")
     )
+    # What an editor chose, if any did: see `is_offered`.
     is_public = models.BooleanField(
         _("offered over MCP and REST"),
-        default=True,
+        null=True,
+        blank=True,
         help_text=_("Otherwise, only the agents and scenarios that it is attached to can use it."),
     )
     # An activity may wait for the connection that its editor has asked for.
@@ -125,6 +127,11 @@ class OutsideTool(models.Model):
         if self.upstream:
             return (self.upstream.pinned or {}).get("annotations", {}).get("readOnlyHint") is True
         return self.method == Method.GET or self.changes_nothing
+
+    @property
+    def is_offered(self) -> bool:
+        """Unless an editor has chosen, members have a tool only for as long as it changes nothing."""
+        return self.read_only if self.is_public is None else self.is_public
 
     def get_parameters(self) -> list[Parameter]:
         return [Parameter(**stored) for stored in self.parameters]

@@ -25,7 +25,7 @@ class OutsideSource(ToolSource):
         self.name = row.name
         self.kind = row.kind
         self.label = OutsideTool.Kind(row.kind).label
-        self.is_public = row.is_public
+        self.is_public = row.is_offered
         self.parameters = row.get_parameters()
         self.max_bytes = min(row.max_reply_kb, settings.HNS_MAX_REPLY_MB * 1024) * 1024
         self._teams = teams

@@ -26,7 +26,7 @@ LISTED_BATCHES = 20
 @require_http_methods(["GET", "HEAD", "POST"])
 def documents(request: HttpRequest, slug: str) -> HttpResponse:
     actor, pipeline = actor_of(request), visible_pipeline(request, slug)
-    form = DocumentsForm(pipeline, *([request.POST, request.FILES] if request.method == "POST" else []))
+    form = DocumentsForm(pipeline, actor, *([request.POST, request.FILES] if request.method == "POST" else []))
     if form.is_valid():
         with refusal_on(form):
             values = {**form.launch_values(), "documents": form.cleaned_data["files"]}

@@ -6,7 +6,9 @@ from django import forms
 from django.utils.text import slugify
 from django.utils.translation import gettext_lazy as _
 
+from apps.connectors.arguments import choosable_arguments
 from apps.connectors.values import Type, as_text
+from apps.core.actors import Actor
 from apps.core.errors import Refused
 from apps.pipelines.models import Pipeline
 
@@ -34,18 +36,19 @@ class FilesField(forms.Field):
 
 
 class LaunchForm(forms.Form):
-    """With a field for each of the pipeline's launch arguments. The service checks their types."""
+    """With a field for each launch argument that this person may choose. The service checks their values."""
 
     def __init__(
         self,
         pipeline: Pipeline,
+        actor: Actor,
         data: Any = None,
         files: Any = None,
         *,
         last_arguments: Mapping[str, Any] | None = None,
     ) -> None:
         super().__init__(data, files, label_suffix="")
-        for argument in pipeline.arguments.all():
+        for argument in choosable_arguments(pipeline, actor):
             last = (last_arguments or {}).get(argument.name)
             field = forms.CharField(
                 label=argument.name,

@@ -69,14 +69,14 @@ def _page(request: HttpRequest, conversation: Conversation) -> HttpResponse:
     actor, pipeline, is_test = actor_of(request), conversation.pipeline, conversation.is_test
     jobs = Job.objects.filter(conversation=conversation.pk)
     if request.method == "POST":
-        form = MessageForm(pipeline, request.POST, request.FILES)
+        form = MessageForm(pipeline, actor, request.POST, request.FILES)
         if form.is_valid():
             with refusal_on(form):
                 values = {**form.launch_values(), "attachments": form.cleaned_data["files"]}
                 services.launch_job(actor=actor, pipeline=pipeline, conversation=conversation, **values)
                 return redirect(conversation)
     else:
-        form = MessageForm(pipeline, last_arguments=jobs.values_list("arguments", flat=True).first())
+        form = MessageForm(pipeline, actor, last_arguments=jobs.values_list("arguments", flat=True).first())
 
     # While it follows an answer, the page's script asks only for the latest messages.
     first = request.GET.get("from", "")

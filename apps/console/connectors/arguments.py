@@ -21,8 +21,8 @@ class ArgumentAdmin(PipelinePartAdmin):
     section = None
     add_label = _("Add a launch argument")
     introduction = _("Values that a job or a key gives to the tools, and that the model can neither see nor choose.")
-    fields = ["pipeline", "name", "type", "description", "required"]
-    list_display = ["name", "pipeline", "type", "required"]
+    fields = ["pipeline", "name", "type", "description", "required", "is_open_to_members"]
+    list_display = ["name", "pipeline", "type", "required", "is_open_to_members"]
 
     def get_readonly_fields(self, request: HttpRequest, obj: Argument | None = None) -> list[str]:
         return ["pipeline", "name"] if obj else []

@@ -16,6 +16,7 @@ REQUEST: dict[str, list[str]] = {
     Kind.ACTIVITY: ["changes_nothing"],
 }
 LIMITS = ["timeout_seconds", "max_reply_kb"]
+OFFERS = [("unknown", _("Only if it changes nothing")), ("true", _("Yes")), ("false", _("No"))]
 WIDGETS: dict[str, Any] = {
     "description": forms.Textarea({"rows": 3}),
     "selector": forms.Textarea({"rows": 2, "spellcheck": "false"}),
@@ -32,6 +33,7 @@ class ToolForm(forms.Form):
         names = [*IDENTITY, *self._request, *self._reply]
         super().__init__(data, initial=forms.model_to_dict(tool, names), label_suffix="")
         self.fields.update(forms.fields_for_model(OutsideTool, names, widgets=WIDGETS))
+        self.fields["is_public"].widget.choices = OFFERS
         # One whose grant was withdrawn stays on offer, or nothing else could be saved.
         current = Connection.objects.filter(pk__in=[tool.connection_id] if tool.connection_id else [])
         self.fields["connection"] = forms.ModelChoiceField(

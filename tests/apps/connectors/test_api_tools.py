@@ -291,7 +291,7 @@ def test_launch_arguments_are_checked_and_a_key_has_the_last_word(crm, attach, e
 
 def test_a_job_gives_its_arguments_to_a_tool_and_not_to_the_model(crm, service, attach, editor, member, pipeline, llm):
     service.answers["*"] = {}
-    editor.post(f"{PIPELINE}/arguments/", name="customer")
+    editor.post(f"{PIPELINE}/arguments/", name="customer", is_open_to_members=True)
     launched = {"name": "c", "source": "argument", "argument": "customer"}
     attach(parameters=[launched, {"name": "agent", "source": "context", "context": "agent"}])
     llm.add_agent(pipeline)

@@ -278,7 +278,9 @@ def test_a_long_conversation_drops_its_start_and_the_agent_is_told(llm, pipeline
 
 def test_launch_arguments_are_checked_and_kept_from_the_model(llm, pipeline, member):
     llm.add_agent(pipeline)
-    declare_argument(actor=SYSTEM, pipeline=pipeline, name="customer", type="integer", required=True)
+    declare_argument(
+        actor=SYSTEM, pipeline=pipeline, name="customer", type="integer", required=True, is_open_to_members=True
+    )
 
     assert "customer is required" in member.launch()["message"]
     job = member.api.post(f"/api/{PIPELINE}/jobs/?wait=60", {"arguments": '{"customer": "80417"}'}).json()
