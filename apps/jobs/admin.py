@@ -12,6 +12,7 @@ from apps.core.admin_base import LogAdmin
 from apps.jobs.models import Job
 from apps.pipelines.admin import PipelineFilter
 from apps.pipelines.models import Pipeline
+from apps.pipelines.readers import Reader
 
 
 @admin.register(Job)
@@ -34,7 +35,7 @@ class JobAdmin(LogAdmin):
 
     @admin.display(description=_("message"))
     def asked(self, job: Job) -> str:
-        return truncatechars(job.prompt, 80)
+        return str(_("Its conversation was deleted.")) if job.is_erased else truncatechars(job.prompt, 80)
 
     @admin.display(description=_("status"))
     def state(self, job: Job) -> str:
@@ -42,4 +43,4 @@ class JobAdmin(LogAdmin):
 
     def change_view(self, request: HttpRequest, object_id: str, *args: Any, **kwargs: Any) -> HttpResponse:
         job = self.find(request, object_id)
-        return self.page(request, "console/job.html", title=str(job), job=job)
+        return self.page(request, "console/job.html", title=str(job), job=job.seen_by(Reader(actor_of(request))))

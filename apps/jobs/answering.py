@@ -47,6 +47,7 @@ def answer(job: Job, pipeline: Snapshot, lead: Assignment) -> Any:
         arguments=job.arguments,
         session_id=str(job.pk),
         conversation_id=str(job.conversation_id or ""),
+        consulted=_consulted_earlier(job),
     )
     version = version_to_run(lead.agent)
     with leases.holding(job):
@@ -54,10 +55,11 @@ def answer(job: Job, pipeline: Snapshot, lead: Assignment) -> Any:
         job.save(update_fields=["has_started_agent"])
         leases.send_longest_waiting(Job.objects.filter(pipeline=job.pipeline_id, batch=None))
     guidance = turns.consult(job, context)
+    _note_consulted(job, context)
     if isinstance(guidance, turns.Reply):
         return guidance.text
-    task = _task(job, guidance)
-    run = run_agent(version=version, pipeline=job.pipeline, context=context, task=task, on_event=partial(_record, job))
+    task, record = _task(job, guidance), partial(_record, job, context)
+    run = run_agent(version=version, pipeline=job.pipeline, context=context, task=task, on_event=record)
     if run.failure:
         raise Stopped(run.failure)
     return run.answer
@@ -102,9 +104,23 @@ def _history(job: Job) -> tuple[list[Exchange], bool]:
     return exchanges, room >= 0
 
 
-def _record(job: Job, event: Event) -> None:
+def _consulted_earlier(job: Job) -> set[int]:
+    """The agent remembers the conversation's answers, and may repeat them."""
+    jobs = Job.objects.filter(conversation=job.conversation_id) if job.conversation_id else Job.objects.none()
+    return set().union(*jobs.values_list("consulted", flat=True))
+
+
+def _note_consulted(job: Job, context: CallContext) -> None:
+    if (consulted := sorted(context.consulted)) != job.consulted:
+        with leases.holding(job):
+            job.consulted = consulted
+            job.save(update_fields=["consulted"])
+
+
+def _record(job: Job, context: CallContext, event: Event) -> None:
     """Raises LeaseLost once the job has been stopped or taken away, which ends the agent's run."""
     with leases.holding(job):
+        _note_consulted(job, context)
         job.steps.create(
             kind=event.kind,
             outcome=Outcome.FAILED if event.error else Step.SUCCEEDED,

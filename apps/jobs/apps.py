@@ -9,11 +9,13 @@ class JobsConfig(AppConfig):
     def ready(self) -> None:
         from apps.core import leases, retention
         from apps.datasets import pins
-        from apps.jobs import launching, running, tool_source
+        from apps.jobs import erasing, launching, running, tool_source
         from apps.jobs.models import Conversation, Job
         from apps.pipelines import sources
+        from apps.pipelines.signals import calls_logged
 
         leases.register(Job, perform=running.perform, give_up=running.give_up)
         pins.register_holder(launching.pins_in_use)
         sources.register(tool_source.load_sub_pipelines)
+        calls_logged.connect(erasing.erase_late_calls)
         retention.register("HNS_KEEP_JOBS_DAYS", lambda before: Conversation.objects.filter(active_at__lt=before))

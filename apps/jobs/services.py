@@ -20,7 +20,7 @@ from apps.core.actors import Actor
 from apps.core.errors import Forbidden, Refused
 from apps.core.notes import note
 from apps.datasets.uploads import why_too_large
-from apps.jobs import ending
+from apps.jobs import ending, erasing
 from apps.jobs.models import Attachment, Conversation, Job
 from apps.pipelines.models import Pipeline
 
@@ -115,9 +115,11 @@ def new_conversation(*, actor: Actor, pipeline: Pipeline, is_test: bool = False)
 
 
 def delete_conversation(*, actor: Actor, conversation: Conversation) -> None:
-    """Its jobs stay in the pipeline's log."""
+    """Its jobs stay in the pipeline's log, without their text."""
     with revision.locked():
         _require_owner(actor, conversation, conversation.pipeline)
+        for job in conversation.jobs.all():
+            erasing.erase(job)
         conversation.delete()
 
 

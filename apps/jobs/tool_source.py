@@ -45,6 +45,7 @@ class SubPipelineSource(ToolSource):
             # The caller holds a slot, and lends it. Not in the loop's own threads, which that job will need.
             threading.Thread(target=_run, args=[job.pk], name="hns-sub-pipeline", daemon=True).start()
         job = await self._ended(job.pk)
+        context.consulted.update([job.pipeline_id, *job.consulted])
         if budget:
             budget.spend(*await loop.in_thread(job.spent))
         return await loop.in_thread(_outcome, job)

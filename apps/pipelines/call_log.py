@@ -10,6 +10,7 @@ from django.db import DatabaseError, connection, transaction
 
 from apps.core import loop
 from apps.pipelines.models import Call
+from apps.pipelines.signals import calls_logged
 
 logger = logging.getLogger(__name__)
 
@@ -26,6 +27,7 @@ class Row(NamedTuple):
     pipeline_id: int
     caller: str
     door: str
+    session: str
     source: str
     tool: str
     arguments: str
@@ -44,6 +46,8 @@ def _insert(rows: list[Row]) -> None:
             some = rows[start : start + ROWS_PER_STATEMENT]
             values: list[Any] = [value for at, *others in some for value in (adapt(at), *others)]
             cursor.execute(insert + ", ".join([placeholders] * len(some)), values)
+    if sessions := {row.session for row in rows if row.session}:
+        calls_logged.send_robust(Call, sessions=sessions)  # an error here must not have the rows written twice
 
 
 class CallLog:

@@ -12,6 +12,7 @@ from django.utils.translation import gettext as _
 from apps.core import loop
 from apps.core.snapshots import current_revision
 from apps.pipelines.call_log import Row, call_log
+from apps.pipelines.models import Call
 from apps.pipelines.snapshot import Snapshot, get_snapshot
 from apps.pipelines.sources import STATUS_TOOL, CallContext, Result, Tool, ToolError, ToolSource
 from apps.sandbox.config import MB
@@ -33,7 +34,7 @@ async def call_tool(pipeline: Snapshot, name: str, arguments: dict[str, Any], co
 
     source, tool = _route(pipeline, name, context)
     at, started = timezone.now(), time.perf_counter()
-    encoded = ""
+    encoded, had_consulted = "", bool(context.consulted)
     outcome: Result | ToolError
     try:
         encoded = _encode(arguments)
@@ -47,6 +48,7 @@ async def call_tool(pipeline: Snapshot, name: str, arguments: dict[str, Any], co
         pipeline_id=pipeline.id,
         caller=context.actor.name,
         door=context.door.value,
+        session=context.session_id,
         source=source.key,
         tool=name,
         arguments=encoded,
@@ -55,6 +57,8 @@ async def call_tool(pipeline: Snapshot, name: str, arguments: dict[str, Any], co
         log=outcome.log,
         milliseconds=round((time.perf_counter() - started) * 1000, 3),
     )
+    if context.consulted:  # every editor reads the log. The trace has these, for those who may
+        row = row._replace(arguments="" if had_consulted else encoded, error=row.error and Call.NOT_KEPT, log="")
     call_log.get().add(row)
     if isinstance(outcome, ToolError):
         raise outcome

@@ -91,11 +91,18 @@ class Door(models.TextChoices):
 
 
 class CallQuerySet(models.QuerySet["Call"]):
+    def erase(self) -> None:
+        self.exclude(error="").update(error=Call.NOT_KEPT)
+        self.update(arguments="", log="")
+
     def visible_to(self, actor: Actor) -> Self:
         return self if actor.is_administrator else self.filter(pipeline__in=Pipeline.objects.editable_by(actor))
 
 
 class Call(models.Model):
+    # In place of an error's words: the call still counts as failed.
+    NOT_KEPT = "—"
+
     # Rows are written in batches, a moment after the call: a pipeline deleted meanwhile must not fail the batch.
     pipeline = models.ForeignKey(
         Pipeline, models.CASCADE, verbose_name=_("pipeline"), related_name="calls", db_constraint=False, db_index=False
@@ -103,6 +110,7 @@ class Call(models.Model):
     at = models.DateTimeField(_("date"), default=timezone.now, db_index=True)
     caller = models.CharField(_("caller"), max_length=150)
     door = models.CharField(_("through"), max_length=10, choices=Door)
+    session = models.CharField(max_length=36, blank=True, db_default="", help_text="The job or the run that called.")
     source = models.CharField(_("source"), max_length=60)
     tool = models.CharField(_("tool"), max_length=64)
     arguments = models.TextField(_("arguments"), blank=True, help_text=_("As JSON. Very long ones are not kept."))

@@ -45,6 +45,8 @@ class CallContext:
     approved_tool: str = ""
     # In US dollars, the most that a tool which runs an agent may spend.
     max_cost: Decimal | None = None
+    # The pipelines whose answers the caller has had: see `readers`. Sources add to it, and copies share it.
+    consulted: set[int] = field(default_factory=set)
 
     def allows(self, source: "ToolSource") -> bool:
         if self.allowed_sources is not None:

@@ -10,6 +10,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from apps.connectors.errors import CallFailed
 from apps.core import loop, revision
 from apps.core.errors import Refused
 from apps.core.snapshots import current_revision
@@ -50,12 +51,16 @@ async def collect(scenario: Scenario, document: Document, given: Mapping[str, An
     intake = await loop.in_thread(_intake_of, scenario, context)
     if intake and intake.run:
         if await loop.in_thread(_is_about, intake.run, given):
-            return {"started": False, **report(intake.run), **_not_taken(intake.run, given)}
+            return {
+                "started": False,
+                **await loop.in_thread(report, intake.run, context),
+                **_not_taken(intake.run, given),
+            }
         intake = Intake(conversation_id=intake.conversation_id, scenario=scenario)
     standing = await _assess(scenario, document, _merged(document, intake.values if intake else {}, given), context)
     run, is_repeat = await loop.in_thread(_record, scenario, document, intake, standing, context)
     if run:
-        return {"started": not is_repeat, **report(run)}
+        return {"started": not is_repeat, **await loop.in_thread(report, run, context)}
     phase = document.phases[standing.phases_done]
     details = {
         "missing": standing.missing,
@@ -75,7 +80,7 @@ def guide(job: Job, context: CallContext) -> Guidance | None:
         if scenario.current is None or scenario.source_key not in (context.allowed_sources or ()):
             continue
         if scenario.pk in started and scenario.pk not in collecting:
-            states[scenario.key] = report(started[scenario.pk])
+            states[scenario.key] = report(started[scenario.pk], context)
         elif (phases := scenario.current.document.phases) and not scenario.is_paused:
             intake = collecting.get(scenario.pk, Intake())
             states[scenario.key] = _describe(phases[min(intake.phases_done, len(phases) - 1)], intake.values)
@@ -156,7 +161,13 @@ async def _check(scenario: Scenario, call: Call, values: dict[str, Any], context
     if not tool.read_only:  # it has been changed since the release
         raise UnknownTool(tool.name)
     context = replace(context, door=Door.SCENARIO, allowed_sources=frozenset([source.key]))
-    return (await call_tool(snapshot, tool.name, resolve_all(call.inputs, {"input": values}), context))["result"]
+    try:
+        return (await call_tool(snapshot, tool.name, resolve_all(call.inputs, {"input": values}), context))["result"]
+    except CallFailed:
+        # A package words its errors for the user. Another system does not, and the call log has what it said.
+        if not source.is_public:
+            raise ToolError("These values could not be confirmed. The pipeline's editors can see why.") from None
+        raise
 
 
 def _record(

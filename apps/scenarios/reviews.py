@@ -8,8 +8,9 @@ from django.utils import timezone
 
 from apps.core import audit, revision
 from apps.core.actors import Actor
-from apps.core.errors import Refused
+from apps.core.errors import Forbidden, Refused
 from apps.core.notes import Note, note
+from apps.pipelines.readers import WITHHELD, Reader
 from apps.scenarios.engine.progress import Progress, progressing
 from apps.scenarios.format.faults import Faulty
 from apps.scenarios.models import Review, RunStep
@@ -64,6 +65,9 @@ def _checked_output(step: RunStep, output: Any) -> Any:
 def _deciding(actor: Actor, review: Review, decision: Decision, comment: str) -> Iterator[tuple[Progress, RunStep]]:
     with revision.locked(), progressing(review.step.run_id) as progress:
         progress.run.pipeline.require_editor(actor)
+        # Turning an action down takes no knowledge of its values.
+        if decision != Decision.REJECTED and not progress.steps[review.step.key].is_readable_by(Reader(actor)):
+            raise Forbidden(WITHHELD)
         review.refresh_from_db()
         if review.decision:
             raise Refused(note("This question is closed: it was answered, or its run has stopped."))

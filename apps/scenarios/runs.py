@@ -36,10 +36,12 @@ def start_run(
     start_key: str = "",
     conversation_id: str = "",
     is_attached: bool = False,
+    consulted: Iterable[int] = (),
 ) -> Run:
     """Run the current version. The same `start_key` from the same person gives the run that it first started.
 
-    `is_attached` says that the caller is an agent that has been given this scenario.
+    `is_attached` says that the caller is an agent that has been given this scenario, and `consulted` what it has had
+    answers from.
     """
     with revision.locked():
         scenario = Scenario.objects.select_related("pipeline", "current").get(pk=scenario.pk)
@@ -70,6 +72,7 @@ def start_run(
             start_key=start_key,
             conversation_id=conversation_id,
             input=values,
+            input_consulted=sorted(consulted),
             launch=job,
             arguments=job.arguments,
         )
@@ -95,6 +98,7 @@ def start_for_tool(scenario: Scenario, input: Mapping[str, Any], context: CallCo
             start_key=within and hashlib.sha256(json.dumps([within, input], sort_keys=True).encode()).hexdigest(),
             conversation_id=context.conversation_id,
             is_attached=scenario.source_key in (context.allowed_sources or ()),
+            consulted=context.consulted,
         )
 
 

@@ -49,7 +49,8 @@ class ScenarioSource(ToolSource):
             elif self._document.phases:
                 answer = await self._collect(arguments, context)
             else:
-                answer = report(await loop.in_thread(runs.start_for_tool, self._scenario, arguments, context))
+                run = await loop.in_thread(runs.start_for_tool, self._scenario, arguments, context)
+                answer = await loop.in_thread(report, run, context)
         except (Refused, Forbidden) as refusal:
             raise ToolError(str(refusal)) from None
         return Result({"result": answer})
@@ -65,7 +66,7 @@ class ScenarioSource(ToolSource):
     def _report(self, run_id: int, context: CallContext) -> dict[str, Any]:
         if (run := self._scenario.runs.visible_to(context.actor).filter(pk=run_id).first()) is None:
             raise ToolError(_("You have no run %(number)s of this scenario.") % {"number": run_id})
-        return report(run)
+        return report(run, context)
 
 
 def _published(schema: Schema) -> dict[str, Any]:

@@ -66,6 +66,7 @@ def stop(request: HttpRequest, slug: str, batch: UUID) -> HttpResponse:
 
 
 def _jobs(request: HttpRequest, pipeline: Pipeline, batch: UUID) -> list[Job]:
-    if not (jobs := to_show(Job.objects.visible_to(actor_of(request)).filter(pipeline=pipeline, batch=batch))):
+    actor = actor_of(request)
+    if not (jobs := to_show(Job.objects.visible_to(actor).filter(pipeline=pipeline, batch=batch), actor)):
         raise Http404
     return jobs

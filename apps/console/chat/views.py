@@ -81,7 +81,7 @@ def _page(request: HttpRequest, conversation: Conversation) -> HttpResponse:
     # While it follows an answer, the page's script asks only for the latest messages.
     first = request.GET.get("from", "")
     shown = to_show(
-        jobs.filter(pk__gte=int(first)) if first.isdecimal() and len(first) < 19 else jobs, with_traces=is_test
+        jobs.filter(pk__gte=int(first)) if first.isdecimal() and len(first) < 19 else jobs, actor, with_traces=is_test
     )
     is_started = not conversation._state.adding
     panels = chat_panels.collect(request, conversation) if is_started else []

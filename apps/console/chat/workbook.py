@@ -33,7 +33,7 @@ def answers_workbook(jobs: list[Job]) -> io.BytesIO:
     titles = list(dict.fromkeys(title for answer in answers for title in answer))
     rows: list[list[Any]] = [[_("Document"), *titles, _("Status"), _("Remarks")]]
     for job, answer in zip(jobs, answers, strict=True):
-        remarks = str(job.message or " ".join(map(str, job.notices)))
+        remarks = str(job.message or job.withheld or " ".join(map(str, job.notices)))
         rows.append([job.attachments.all()[0].name, *map(answer.get, titles), str(job.status.label), remarks])
 
     book = Workbook()

@@ -13,6 +13,7 @@ from apps.console.scenarios.writing import page
 from apps.core.actors import actor_of
 from apps.core.errors import Refused
 from apps.core.models import AuditEntry
+from apps.pipelines.readers import Reader
 from apps.scenarios import reviews
 from apps.scenarios.models import Review, Run, RunStep
 
@@ -20,7 +21,10 @@ WORKING = (RunStep.Status.QUEUED, RunStep.Status.RUNNING)
 
 
 def show(request: HttpRequest, run: Run, form: DecisionForm | None = None) -> HttpResponse:
-    steps = list(run.steps.prefetch_related("reviews"))
+    reader = Reader(actor_of(request))
+    run = Run.objects.prefetch_related("steps__reviews").get(pk=run.pk).seen_by(reader)
+    steps = run.trace
+    questions = Review.objects.open().filter(step__run=run).select_related("step__run__release").order_by("pk")
     # In the order that they happened; then what has not started, except compensations, which may never be needed.
     begun = sorted((step for step in steps if step.started_at or step.message), key=_began)
     others = [step for step in steps if step not in begun and not step.located.is_compensation]
@@ -36,7 +40,7 @@ def show(request: HttpRequest, run: Run, form: DecisionForm | None = None) -> Ht
         is_working=not run.has_ended and (run.status != Run.Status.WAITING or any(s.status in WORKING for s in steps)),
         steps=[(step, TONES.get(step.status, "")) for step in [*begun, *others]],
         # Oldest first: one that arrives while the page is open must not take another's place under the pointer.
-        questions=Review.objects.open().filter(step__run=run).select_related("step__run__release").order_by("pk"),
+        questions=[(review, review.step.is_readable_by(reader)) for review in questions],
         drawing=draw(run.release.document, {step.key: step for step in steps}),
         repair=AuditEntry.objects.filter(
             event="run.repaired", subject_type=run._meta.label_lower, subject_id=str(run.pk)

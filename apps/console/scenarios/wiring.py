@@ -12,6 +12,7 @@ from apps.console.scenarios.drawing import TONES
 from apps.core.actors import actor_of
 from apps.jobs.models import Conversation
 from apps.pipelines.models import Pipeline
+from apps.pipelines.readers import Reader
 from apps.scenarios.models import Intake, Review, Run
 
 MAX_SHOWN = 20
@@ -47,10 +48,10 @@ def released_scenarios(request: HttpRequest, pipeline: Pipeline) -> Iterator[Lan
 def in_conversation(request: HttpRequest, conversation: Conversation) -> Iterator[Panel]:
     """What the server has recorded, which the person can trust whatever the model says."""
     runs = Run.objects.visible_to(actor_of(request)).filter(conversation_id=str(conversation.pk))
-    for run in runs.select_related("scenario", "pipeline").order_by("pk"):
-        context = {"run": run, "tone": TONES.get(run.status, ""), "is_pending": not run.has_ended}
-        is_editor = run.pipeline.is_editable_by(actor_of(request))
-        yield Panel("console/scenarios/chat_run.html", {**context, "is_editor": is_editor})
+    reader = Reader(actor_of(request))
+    for run in runs.select_related("scenario", "release").prefetch_related("steps").order_by("pk"):
+        context = {"run": run.seen_by(reader), "tone": TONES.get(run.status, ""), "is_pending": not run.has_ended}
+        yield Panel("console/scenarios/chat_run.html", {**context, "is_editor": reader.edits(run.pipeline_id)})
     for intake in Intake.objects.filter(conversation=conversation.pk, run=None).select_related("scenario__current"):
         if intake.scenario.current:
             phases = intake.scenario.current.document.phases

@@ -1,4 +1,4 @@
-"""What pages show of a job: `{% load chat %}`. These read `job.steps.all()`, which a list should prefetch."""
+"""What pages show of a job: `{% load chat %}`. These take a job from `Job.seen_by`."""
 
 from decimal import Decimal
 
@@ -22,7 +22,7 @@ SMALLEST_COST = Decimal("0.0001")
 def notices(job: Job) -> list[Step]:
     """Without what stopped the job: the job's message says that, or the node's own words replace it."""
     stopping = (Outcome.FAILED, Outcome.UNAVAILABLE) if job.message else ()
-    steps = (step for step in job.steps.all() if step.is_notice and step.outcome not in stopping)
+    steps = (step for step in job.trace if step.is_notice and step.outcome not in stopping)
     return [step for step in steps if str(step.message) not in str(job.message or "")]
 
 
@@ -36,7 +36,7 @@ def data_warnings(job: Job) -> list[str]:
 
 @register.filter
 def failed_import(job: Job) -> Step | None:
-    steps = job.steps.all() if job.status == Job.Status.FAILED else []
+    steps = job.trace if job.status == Job.Status.FAILED else []
     return next((s for s in steps if s.kind == Step.Kind.IMPORT and s.outcome == Outcome.FAILED and s.run_id), None)
 
 
@@ -44,7 +44,7 @@ def failed_import(job: Job) -> Step | None:
 def progress(job: Job) -> str:
     if job.has_started_agent:
         return _("The agent is working…")
-    if importing := next((step for step in job.steps.all() if step.outcome == Outcome.QUEUED), None):
+    if importing := next((step for step in job.trace if step.outcome == Outcome.QUEUED), None):
         return _("Importing %(file)s…") % {"file": importing.file_name}
     return _("Getting the data ready…") if job.is_running else _("Waiting for its turn…")
 
@@ -53,10 +53,9 @@ def progress(job: Job) -> str:
 def tool_calls(job: Job) -> list[tuple[Step, int]]:
     """Calls that differ only by their arguments are shown once, with their number."""
     alike: dict[tuple[object, ...], list[Step]] = {}
-    for step in job.steps.all():
+    for step in job.trace:
         if step.kind == Step.Kind.TOOL:
-            shown = step if job.is_test else step.for_members()
-            alike.setdefault((step.name, step.outcome, step.version_number), []).append(shown)
+            alike.setdefault((step.name, step.outcome, step.version_number), []).append(step)
     return [(steps[0], len(steps)) for steps in alike.values()]
 
 

@@ -1,11 +1,12 @@
 import time
 import uuid
+from functools import cached_property
 from typing import Any
 
 from django.db.models import QuerySet
 from django.http import Http404
 from django.shortcuts import get_object_or_404
-from drf_spectacular.utils import OpenApiParameter, extend_schema, extend_schema_field
+from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework import mixins, serializers
 from rest_framework.decorators import action
 from rest_framework.request import Request
@@ -17,6 +18,7 @@ from apps.jobs import services
 from apps.jobs.api.fields import UUID_PATTERN, DollarsField
 from apps.jobs.models import Job, Step
 from apps.pipelines.api import PipelinePartViewSet
+from apps.pipelines.readers import Reader
 
 
 class BatchLaunchSerializer(api.Strict):
@@ -71,16 +73,20 @@ class JobSerializer(serializers.Serializer[Any]):
 class AnsweredJobSerializer(JobSerializer):
     files = serializers.ListField(source="attachments.all", child=serializers.CharField())
     answer = serializers.JSONField(allow_null=True, help_text="Markdown; an object for an extraction, or no agent.")
+    withheld = api.NoteField(help_text="Why the caller may not read the answer and the calls' values, if so.")
+    is_erased = serializers.BooleanField(help_text="Its conversation was deleted, and its text with it.")
+
+    def to_representation(self, instance: Job) -> dict[str, Any]:
+        return super().to_representation(instance.seen_by(self._reader))
+
+    @cached_property
+    def _reader(self) -> Reader:
+        return Reader(self.context["request"].auth)
 
 
 class JobDetailSerializer(AnsweredJobSerializer):
     notices = serializers.ListField(child=serializers.CharField())
-    trace = serializers.SerializerMethodField()
-
-    @extend_schema_field(StepSerializer(many=True))
-    def get_trace(self, job: Job) -> Any:
-        is_editor = job.pipeline.is_editable_by(self.context["request"].auth)
-        return StepSerializer([step if is_editor else step.for_members() for step in job.steps.all()], many=True).data
+    trace = StepSerializer(many=True)
 
 
 class BatchSerializer(serializers.Serializer[Any]):
@@ -148,7 +154,7 @@ class BatchViewSet(PipelinePartViewSet):
         deadline = time.monotonic() + seconds
         while (left := deadline - time.monotonic()) > 0 and (pending := members.pending().first()):
             leases.wait(pending, left)
-        if not (jobs := list(members.with_file_names())):
+        if not (jobs := list(members.with_file_names().prefetch_related("steps"))):
             raise Http404
         url = reverse("api:batch-detail", [self.pipeline.slug, batch], request=self.request)
         body = BatchSerializer({"id": batch, "url": url, "jobs": jobs}, context={"request": self.request}).data

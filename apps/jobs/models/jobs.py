@@ -1,5 +1,6 @@
 from copy import copy
 from decimal import Decimal
+from functools import cached_property
 from typing import Self
 
 from django.conf import settings
@@ -20,6 +21,7 @@ from apps.datasets.models import Import, Outcome
 from apps.jobs.models.conversations import Conversation
 from apps.jobs.models.usage import dollars_field
 from apps.pipelines.models import Pipeline
+from apps.pipelines.readers import WITHHELD, Reader
 
 
 class JobQuerySet(LeasedQuerySet):
@@ -81,6 +83,13 @@ class Job(Leased):
     message = NoteField(_("reason"), null=True)
     billed = models.BooleanField(_("billed"), default=False)
     answer = JsonTextField(_("answer"), null=True)
+    # See `apps.pipelines.readers`.
+    consulted = JsonTextField(default=list)
+    # Its conversation was deleted: see `apps.jobs.erasing`.
+    is_erased = models.BooleanField(default=False)
+
+    # On a copy made by `seen_by`: why its answer is missing.
+    withheld: Note | None = None
 
     objects = JobQuerySet.as_manager()  # type: ignore[misc]
 
@@ -121,6 +130,20 @@ class Job(Leased):
     @property
     def documents(self) -> list[Document]:
         return [Document(attachment.name, attachment.text) for attachment in self.attachments.all() if attachment.text]
+
+    @cached_property
+    def trace(self) -> list["Step"]:
+        return list(self.steps.all())
+
+    def seen_by(self, reader: Reader) -> Self:
+        """A copy to show, whose `answer` and `trace` hold only what this person may read. Every door shows this one."""
+        job, steps = copy(self), self.steps.all()
+        if not reader.may_read(self.consulted, asked_by=self.user_id):
+            job.answer, job.withheld = None, WITHHELD
+            job.trace = [step.without_values() if step.is_call else step for step in steps]
+        else:
+            job.trace = [step if reader.edits(self.pipeline_id) else step.for_members() for step in steps]
+        return job
 
     def spent(self) -> Amount:
         """With the sub-pipelines that it asked, as far as prices are known."""
@@ -212,8 +235,12 @@ class Step(models.Model):
 
     def for_members(self) -> Self:
         """A copy without what only editors may read: logs, and all that passed through a tool kept for agents."""
-        step = copy(self)
+        step = copy(self) if self.is_public else self.without_values()
         step.log = ""
-        if not self.is_public:
-            step.message = step.arguments = step.result = step.receipt = None
+        return step
+
+    def without_values(self) -> Self:
+        step = copy(self)
+        step.message = step.arguments = step.result = step.receipt = None
+        step.log = ""
         return step

@@ -12,6 +12,7 @@ from rest_framework.reverse import reverse
 
 from apps.core import api
 from apps.pipelines.api import PipelinePartViewSet
+from apps.pipelines.readers import Reader
 from apps.scenarios import reviews, runs
 from apps.scenarios.models import Review, Run, RunStep
 
@@ -43,14 +44,28 @@ class ReviewOutcomeSerializer(ReviewCommentSerializer):
     output = serializers.JSONField(required=False, allow_null=True, help_text="With `done`: the answer that was lost.")
 
 
-class ReviewSerializer(api.ModelSerializer):
+class ShownToCaller(serializers.Serializer[Any]):
+    @property
+    def reader(self) -> Reader:
+        if "reader" not in self.context:
+            self.context["reader"] = Reader(self.context["request"].auth)
+        reader: Reader = self.context["reader"]
+        return reader
+
+
+class ReviewSerializer(ShownToCaller, api.ModelSerializer):
     run = serializers.IntegerField(source="step.run_id")
     step = serializers.CharField(source="step.key")
-    action = serializers.DictField(source="step.action")
+    action = serializers.SerializerMethodField(
+        help_text="Null if it draws on a pipeline that the caller does not edit."
+    )
 
     class Meta:
         model = Review
         fields = ["id", "run", "step", "kind", "action", "sha256", "created_at", "decision", "decided_by", "comment"]
+
+    def get_action(self, review: Review) -> dict[str, Any] | None:
+        return review.step.action() if review.step.is_readable_by(self.reader) else None
 
 
 class RunStepSerializer(serializers.Serializer[Any]):
@@ -71,7 +86,7 @@ class RunStepSerializer(serializers.Serializer[Any]):
         return {name: value for name, value in super().to_representation(instance).items() if name not in hidden}
 
 
-class RunSerializer(serializers.Serializer[Any]):
+class RunSerializer(ShownToCaller):
     id = serializers.IntegerField()
     url = serializers.SerializerMethodField()
     scenario = serializers.CharField(source="scenario.key")
@@ -84,6 +99,9 @@ class RunSerializer(serializers.Serializer[Any]):
     message = api.NoteField()
     needs_repair = serializers.BooleanField(help_text="A compensation failed.")
 
+    def to_representation(self, instance: Run) -> dict[str, Any]:
+        return super().to_representation(instance.seen_by(self.reader))
+
     def get_url(self, run: Run) -> str:
         return reverse("api:run-detail", [run.pipeline.slug, run.pk], request=self.context["request"])
 
@@ -92,12 +110,15 @@ class RunDetailSerializer(RunSerializer):
     input = serializers.DictField()
     output = serializers.DictField(allow_null=True)
     cost_usd = dollars_field(source="cost", allow_null=True)
-    steps = RunStepSerializer(many=True)
+    steps = RunStepSerializer(source="trace", many=True)
+    withheld = api.NoteField(help_text="Why the caller may not read some of its values, if so.")
     reviews = serializers.SerializerMethodField(help_text="The open questions. For editors only.")
 
     @extend_schema_field(ReviewSerializer(many=True))
     def get_reviews(self, run: Run) -> Any:
-        return ReviewSerializer(_open_reviews(run) if self.context["is_editor"] else [], many=True).data
+        return ReviewSerializer(
+            _open_reviews(run) if self.context["is_editor"] else [], many=True, context=self.context
+        ).data
 
 
 FOLLOWED_RUN = {200: RunDetailSerializer, 202: RunDetailSerializer}
@@ -129,7 +150,7 @@ class RunViewSet(mixins.ListModelMixin, PipelinePartViewSet):
     lookup_value_regex = r"\d{1,18}"
 
     def get_queryset(self) -> QuerySet[Run]:
-        return self.pipeline.runs.visible_to(self.actor).select_related("scenario", "release")
+        return self.pipeline.runs.visible_to(self.actor).select_related("scenario", "release").prefetch_related("steps")
 
     @extend_schema(parameters=[api.WAIT], responses=FOLLOWED_RUN)
     def retrieve(self, request: Request, **kwargs: str) -> Response:

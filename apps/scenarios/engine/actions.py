@@ -46,6 +46,7 @@ class Action(ABC):
 
     has_effect = False
     is_keyed = False
+    is_public = True
 
     def __init__(self, step: RunStep) -> None:
         self.step, self.run, self.spec = step, step.run, step.spec
@@ -64,6 +65,7 @@ class Action(ABC):
             session_id=str(self.run.uid),
             conversation_id=self.run.conversation_id,
             agent_id=step.located.job.role_id or "",
+            consulted=set(step.consulted),
         )
 
     @abstractmethod
@@ -77,6 +79,7 @@ class ToolCall(Action):
         if step.located.job.role_id and not step.located.is_compensation:
             assignment, _ = connectors.find_role(self.run.pipeline, step.located.job)
             connectors.require_attached(self.snapshot, assignment, [self.source])
+        self.is_public = self.source.is_public
         self.has_effect = self.spec.side_effect or not self.tool.read_only
         self.is_keyed = self.spec.idempotency_strategy == "key" and connectors.passes_key(self.source)
         # A later version, or another scenario, may have put the tool under review since this one was released.

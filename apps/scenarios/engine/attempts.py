@@ -28,6 +28,7 @@ def perform(attempt: Attempt) -> None:
     outcome = action.carry_out(partial(_count, attempt))
     with _recording(attempt) as (progress, step):
         leases.end(attempt)
+        step.consulted = sorted(action.context.consulted)
         _settle(progress, step, outcome)
 
 
@@ -63,6 +64,7 @@ def _may_leave(progress: Progress, step: RunStep, action: Action) -> bool:
             step.tries += 1
             step.cost += step.spec.price
         step.status, step.has_effect, step.is_keyed = RunStep.Status.RUNNING, action.has_effect, action.is_keyed
+        step.is_public &= action.is_public
         step.save()
         return True
     return False

@@ -13,7 +13,7 @@ from apps.jobs import models as jobs
 from apps.scenarios import artifacts, notices
 from apps.scenarios.format.document import Job, TerminalState
 from apps.scenarios.format.faults import Faulty
-from apps.scenarios.format.paths import Unusable, all_hold, resolve_all
+from apps.scenarios.format.paths import Unusable, all_hold, paths_in, resolve_all
 from apps.scenarios.models import Review, Run, RunStep
 
 Status = RunStep.Status
@@ -84,14 +84,21 @@ class Progress:
             notices.tell_of_failed_compensation(step)
         else:
             cause = note("%(where)s: %(cause)s", where=step.spec.label, cause=reason)
-            self.stop(Run.Status.REJECTED if is_rejected else Run.Status.FAILED, cause)
+            self.stop(
+                Run.Status.REJECTED if is_rejected else Run.Status.FAILED,
+                cause,
+                failed_step="" if is_rejected else step.key,
+            )
 
-    def stop(self, ending: Run.Status, reason: Note | None, state: TerminalState | None = None) -> None:
+    def stop(
+        self, ending: Run.Status, reason: Note | None, state: TerminalState | None = None, *, failed_step: str = ""
+    ) -> None:
         """The first reason to stop stands, except that a success gives way to a failure still under way."""
         run = self.run
         if not run.ending or (run.ending == Run.Status.SUCCEEDED and ending != Run.Status.SUCCEEDED):
             state = state or self.document.ordinary_end(ending)
             run.ending, run.message, run.state = ending, reason, state.id if state else ""
+            run.failed_step = failed_step
 
     # What follows
 
@@ -136,12 +143,24 @@ class Progress:
                 if all_hold(step.spec.when, data := self._data()):
                     # Fixed once and for all: every attempt sends these, and they are what a person approves.
                     step.arguments, step.started_at = resolve_all(step.spec.inputs, data), timezone.now()
+                    step.consulted = sorted(self._consulted_for(step))
                     self.queue(step)
                 else:
                     self._mark(step, Status.SKIPPED)
             except Unusable as unusable:
                 self.fail(step, unusable.reason)
         return step.status
+
+    def _consulted_for(self, step: RunStep) -> set[int]:
+        """What lies behind the values that it is given."""
+        consulted: set[int] = set()
+        for use in (use for value in step.spec.inputs.values() for use in paths_in(value, ())):
+            match use.path.split("."):
+                case ["input", *_]:
+                    consulted.update(self.run.input_consulted)
+                case ["steps", key, *_]:
+                    consulted.update(self.steps[key].consulted)
+        return consulted
 
     def _halt(self) -> bool:
         """Call off what has not left, and tell whether all that has left is accounted for."""

@@ -1,7 +1,9 @@
 import hashlib
 import json
 import uuid
+from copy import copy
 from decimal import Decimal
+from functools import cached_property
 from typing import Any, Self
 
 from django.db import models
@@ -14,9 +16,10 @@ from apps.accounts.models import User
 from apps.core.actors import Actor
 from apps.core.fields import JsonTextField
 from apps.core.models import Leased
-from apps.core.notes import NoteField
+from apps.core.notes import Note, NoteField, note
 from apps.jobs.models import Conversation, Job
 from apps.pipelines.models import Pipeline
+from apps.pipelines.readers import WITHHELD, Reader
 from apps.scenarios.format.document import Located, Step
 from apps.scenarios.models.scenarios import Release, Scenario
 
@@ -62,6 +65,8 @@ class Run(models.Model):
     start_key = models.CharField(max_length=255, blank=True, db_index=True)
     conversation_id = models.CharField(max_length=64, blank=True, db_index=True)
     input = JsonTextField(_("input"), default=dict)
+    # What the agent that gave the input had consulted: see `apps.pipelines.readers`.
+    input_consulted = JsonTextField(default=list)
 
     launch = models.ForeignKey(Job, models.SET_NULL, null=True, related_name="+")
     arguments = JsonTextField(default=dict)
@@ -73,8 +78,13 @@ class Run(models.Model):
     ending = models.CharField(max_length=12, choices=Status, blank=True)
     state = models.CharField(_("terminal state"), max_length=40, blank=True)
     message = NoteField(_("reason"), null=True)
+    # The step whose error the message quotes.
+    failed_step = models.CharField(max_length=40, blank=True)
     output = JsonTextField(_("output"), null=True)
     needs_repair = models.BooleanField(_("a compensation failed"), default=False, db_index=True)
+
+    # On a copy made by `seen_by`: why values are missing.
+    withheld: Note | None = None
 
     objects = RunQuerySet.as_manager()
 
@@ -96,6 +106,26 @@ class Run(models.Model):
     @property
     def may_be_cancelled(self) -> bool:
         return not self.ending
+
+    @property
+    def consulted(self) -> set[int]:
+        return set(self.input_consulted).union(*(step.consulted for step in self.steps.all()))
+
+    @cached_property
+    def trace(self) -> list["RunStep"]:
+        return list(self.steps.all())
+
+    def seen_by(self, reader: Reader) -> Self:
+        """A copy to show, whose fields and `trace` hold only what this person may read. Every door shows this one."""
+        run = copy(self)
+        run.trace = [step.seen_by(reader) for step in self.steps.all()]
+        if not reader.may_read(self.input_consulted, asked_by=self.user_id):
+            run.input = {}
+        if not reader.may_read(self.consulted, asked_by=self.user_id):
+            run.output, run.withheld = None, WITHHELD
+        if failed := next((step for step in run.trace if step.key == self.failed_step and step.withheld), None):
+            run.message = note("%(where)s: %(cause)s", where=failed.spec.label, cause=failed.withheld)
+        return run
 
     def has_left_effects(self) -> bool:
         """Whether it succeeded, or else did something that has not been undone."""
@@ -153,6 +183,13 @@ class RunStep(models.Model):
     cost = models.DecimalField(_("cost (USD)"), max_digits=18, decimal_places=10, default=Decimal(0))
     is_unpriced = models.BooleanField(default=False)
     erase_at = models.DateTimeField(null=True, db_index=True)
+    # False once it has called a tool that members cannot call themselves, and whose errors they may not read.
+    is_public = models.BooleanField(default=True)
+    # Its own sub-pipeline, and those behind the values that it was given: see `apps.pipelines.readers`.
+    consulted = JsonTextField(default=list)
+
+    # On a copy made by `seen_by`: what stands in for its message.
+    withheld: Note | None = None
 
     class Meta:
         ordering = ["id"]
@@ -172,6 +209,21 @@ class RunStep(models.Model):
     @property
     def idempotency_key(self) -> str:
         return f"{self.run.uid}:{self.key}"
+
+    def is_readable_by(self, reader: Reader) -> bool:
+        return reader.may_read(self.consulted, asked_by=self.run.user_id)
+
+    def seen_by(self, reader: Reader) -> Self:
+        step = copy(self)
+        if not self.is_readable_by(reader):
+            step.withheld = WITHHELD
+        elif reader.edits(self.run.pipeline_id):
+            return step
+        elif not self.is_public:
+            step.withheld = note("The call did not succeed. The pipeline’s editors can see why.")
+        step.arguments, step.output, step.log = None, None, ""
+        step.message = self.message and (step.withheld or self.message)
+        return step
 
     def action(self) -> dict[str, Any]:
         """All that a person approves."""

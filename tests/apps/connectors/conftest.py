@@ -21,10 +21,11 @@ def crm(settings, pipeline, service):
 
 @pytest.fixture
 def attach(editor, pipeline):
-    """Add a tool over REST, as the editor."""
+    """Add a tool over REST, as the editor, who offers it to members unless `offer` is false."""
 
-    def attach(kind="api", **values):
+    def attach(kind="api", *, offer=True, **values):
         named = {"name": "order", "description": "An order."} if kind in ("api", "webhook") else {}
+        named |= {"is_public": True} if offer else {}
         response = editor.post(f"{PIPELINE}/outside-tools/", kind=kind, **named | values)
         assert response.status_code == 201, response.json()
         return response.json()

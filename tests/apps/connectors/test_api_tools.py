@@ -156,7 +156,7 @@ def test_a_webhook_carries_ids_a_key_and_a_signature(settings, pipeline, agent):
     }
     header = {"name": "X-Env", "place": "header", "source": "fixed", "value": "prod"}
     with WebhookReceiver() as receiver:
-        add_webhook(settings, pipeline, receiver, parameters=[header], schema=schema)
+        add_webhook(settings, pipeline, receiver, parameters=[header], schema=schema, is_public=True)
         tool = agent.tools()["notify"]
         assert tool.input_schema["properties"]["to"]["properties"] == {"id": {"type": "integer", "minimum": 1}}
         assert tool.annotations.read_only_hint is False

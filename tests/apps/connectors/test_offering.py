@@ -1,5 +1,7 @@
 """Which outside tools a pipeline's members have."""
 
+from functools import partial
+
 from django.urls import reverse
 
 
@@ -10,6 +12,7 @@ def tick_all(admin):
 
 
 def test_a_new_tool_that_changes_something_is_private_unless_an_editor_says_otherwise(crm, service, attach, member):
+    attach = partial(attach, offer=False)
     made = [
         attach(name="read"),
         attach(name="search", method="POST", changes_nothing=True),
@@ -45,7 +48,7 @@ def test_the_form_left_alone_offers_a_tool_only_while_it_changes_nothing(crm, pi
 def test_an_mcp_servers_tool_is_offered_only_while_it_is_marked_read_only(desk, admin, attach, member):
     tick_all(admin)
     for name in ("find_ticket", "Close.Ticket"):
-        attach("mcp", connection="desk", upstream=name)
+        attach("mcp", offer=False, connection="desk", upstream=name)
     assert member.tools() == ["find_ticket", "data_status"]
 
     def find_and_close(number: int, tenant: str = "any") -> dict:

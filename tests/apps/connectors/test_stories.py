@@ -121,6 +121,7 @@ def test_a_jira_activity_from_the_search_to_its_cascade(visit, jira, pipeline, a
     severity = page.get_by_role("group", name="gravite")
     severity.get_by_label("Value given by").select_option(label="A fixed value")
     severity.get_by_label("Value", exact=True).select_option("Low")
+    page.get_by_label("Offered over MCP and REST").select_option("Yes")
     press(page, "Save")
     screenshot(page, "cascade")
 
@@ -144,6 +145,7 @@ def test_an_mcp_servers_tool_is_tried_ticked_added_and_its_change_accepted(visit
     press(page, "Save the ticks")
     page.goto("/admin/connectors/outsidetool/add/")
     press(page, "Add find_ticket", "link")
+    page.get_by_label("Offered over MCP and REST").select_option("Yes")
     press(page, "Save")
     assert member.call("find_ticket", number=7).status_code == 200
 
