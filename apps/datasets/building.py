@@ -26,6 +26,9 @@ class Build:
 
 
 def build(plan: Plan) -> Build:
+    if known := plan.known:
+        values = known.built_values() | {"file_name": plan.file_name}
+        return Build(_assessed(DataVersion(package_version=known.package_version, **values), plan), [], "")
     failures, logs = [], []
     for candidate in plan.candidates:
         try:
@@ -34,11 +37,16 @@ def build(plan: Plan) -> Build:
             failures.append((candidate, failure))
             logs.append(f"[{candidate}]\n{failure.log or failure.message}")
         else:
-            if plan.base is not None:
-                version.base_number = plan.base.number
-                version.summary, version.suspicion = changes.assess(plan.base, version)
-            return Build(version, failures, "\n".join([*logs, log]).strip(), _has_previous_rows(plan, version))
+            log = "\n".join([*logs, log]).strip()
+            return Build(_assessed(version, plan), failures, log, _has_previous_rows(plan, version))
     return Build(None, failures, "\n".join(logs))
+
+
+def _assessed(version: DataVersion, plan: Plan) -> DataVersion:
+    if plan.base is not None and plan.base != plan.known:
+        version.base_number = plan.base.number
+        version.summary, version.suspicion = changes.assess(plan.base, version)
+    return version
 
 
 def _has_previous_rows(plan: Plan, version: DataVersion) -> bool:

@@ -6,7 +6,7 @@ from apps.core import leases
 from apps.datasets import outcomes, planning
 from apps.datasets.building import Build, build
 from apps.datasets.models import Import
-from apps.datasets.planning import FailedBefore, Known, Plan, Settled
+from apps.datasets.planning import FailedBefore, Plan, Settled
 from apps.sandbox.errors import SandboxUnavailable
 
 
@@ -18,8 +18,6 @@ def perform(claimed: Import) -> None:
             match decision := planning.decide(run):
                 case Settled():
                     return outcomes.settle(run, decision)
-                case Known():
-                    return outcomes.reinstate(run, decision.version)
                 case FailedBefore():
                     return outcomes.repeat_failure(run, decision.earlier, decision.plan)
                 case Plan() if not decision.file or not decision.candidates:

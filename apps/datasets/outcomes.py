@@ -4,7 +4,8 @@ from apps.core import audit, leases, revision
 from apps.core.notes import Note, note
 from apps.datasets import pointer, updates, watching
 from apps.datasets.building import Build
-from apps.datasets.models import DataVersion, Import, Node, Outcome, Watch
+from apps.datasets.models import DataVersion, Import, Outcome, Watch
+from apps.datasets.notices import why_held
 from apps.datasets.pins import pin_of
 from apps.datasets.planning import Plan, Settled
 
@@ -25,8 +26,10 @@ def publish(run: Import, plan: Plan, built: Build) -> None:
         return finish(run, Outcome.IMPORTED, Note.join([text, version.summary, version.suspicion]))
     if built.has_previous_rows or _has_the_rows_in_force(run, version):
         return _keep_data_in_force(run)
-    if _must_be_held(run, version):
+    if _must_be_held(run, plan, version):
         return _hold(run, version)
+    if plan.known:
+        return _reinstate(run, plan.known)
 
     _save(run, version)
     if _yields_to_a_later_choice(run):
@@ -51,10 +54,7 @@ def publish(run: Import, plan: Plan, built: Build) -> None:
     finish(run, Outcome.IMPORTED, Note.join(parts), version.number)
 
 
-def reinstate(run: Import, version: DataVersion) -> None:
-    assert run.watch is not None
-    if version.digest == run.watch.imported_digest:
-        return _keep_data_in_force(run)
+def _reinstate(run: Import, version: DataVersion) -> None:
     if _yields_to_a_later_choice(run):
         watching.note_imported(run, version)
         return finish(run, Outcome.UNCHANGED, note("The data chosen since the file failed stays current."))
@@ -153,10 +153,11 @@ def _yields_to_a_later_choice(run: Import) -> bool:
     return run.watch is not None and run.is_retry and not run.by_editor and run.watch.is_superseded
 
 
-def _must_be_held(run: Import, version: DataVersion) -> bool:
-    hold = run.node.hold
-    is_wanted = hold == Node.Hold.ALWAYS or (hold == Node.Hold.SUSPICIOUS and version.suspicion is not None)
-    return is_wanted and run.kind in (Kind.UPLOAD, Kind.FOLDER) and not _yields_to_a_later_choice(run)
+def _must_be_held(run: Import, plan: Plan, version: DataVersion) -> bool:
+    is_in_force = plan.known is not None and plan.known.is_current
+    if run.kind not in (Kind.UPLOAD, Kind.FOLDER) or is_in_force or _yields_to_a_later_choice(run):
+        return False
+    return run.node.would_hold(is_suspicious=version.suspicion is not None)
 
 
 def _hold(run: Import, version: DataVersion) -> None:
@@ -166,12 +167,7 @@ def _hold(run: Import, version: DataVersion) -> None:
     _save(run, version)
     watching.note_imported(run, version)
     pointer.prune(node)
-    headline = note(
-        "%(file)s is imported as version %(number)s, and held until an editor makes it current.",
-        file=run.file_name,
-        number=version.number,
-    )
-    message = Note.join([headline, version.summary, version.suspicion])
+    message = why_held(version)
     subject = note("Version %(number)s of %(node)s awaits your review", number=version.number, node=node)
     node.notify_editors("node.version_held", subject, message)
     revision.move()

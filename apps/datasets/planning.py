@@ -2,9 +2,12 @@
 
 from dataclasses import dataclass, replace
 
+from django.db.models import QuerySet
+
 from apps.core.notes import Note, note
 from apps.datasets import pointer
 from apps.datasets.models import DataVersion, Import, Node, Outcome
+from apps.datasets.notices import why_held
 from apps.packages.models import PackageVersion
 
 
@@ -21,6 +24,8 @@ class Plan:
     # The folder's previous file and the digest of its rows, while other data is in force. An update does not rebuild
     # that file, so the digest may be that of older code.
     previous: tuple[str, str] | None = None
+    # The kept version that the running code built from these very bytes. No script runs: it is only compared.
+    known: DataVersion | None = None
 
     @property
     def signature(self) -> str:
@@ -37,19 +42,12 @@ class Settled:
 
 
 @dataclass(frozen=True)
-class Known:
-    """The folder holds the very bytes that built this version."""
-
-    version: DataVersion
-
-
-@dataclass(frozen=True)
 class FailedBefore:
     earlier: Import
     plan: Plan
 
 
-Decision = Plan | Settled | Known | FailedBefore
+Decision = Plan | Settled | FailedBefore
 
 
 def decide(run: Import) -> Decision:
@@ -66,10 +64,13 @@ def decide(run: Import) -> Decision:
         return Settled(Outcome.REFUSED, node.why_not_serving())
     if run.kind in (Import.Kind.RESTORE, Import.Kind.TRIAL):
         return plan
+    if run.kind == Import.Kind.UPLOAD and (duplicate := _is_duplicate(run, node)):
+        return duplicate
+    if run.kind == Import.Kind.FOLDER and (known := _known_version(node, plan)):
+        return replace(plan, known=known)
     if run.watch and run.watch.imported_digest and run.watch.seen_file_id and not run.watch.is_in_force:
         plan = replace(plan, previous=(run.watch.seen_file_id, run.watch.imported_digest))
-    known = _is_duplicate(run, node) if run.kind == Import.Kind.UPLOAD else _is_known(node, plan)
-    return known or _has_failed_before(run, plan) or plan
+    return _has_failed_before(run, plan) or plan
 
 
 def _decide_update(run: Import, node: Node) -> Decision:
@@ -111,13 +112,15 @@ def _is_folder_file_outdated(run: Import, node: Node) -> Settled | None:
 
 
 def _is_duplicate(run: Import, node: Node) -> Settled | None:
-    if version := node.versions.filter(file=run.file_id).first():
+    if version := _current_or_latest(node, node.versions.filter(file=run.file_id)):
         if version.is_current:
             text = note(
                 "%(file)s is already the current data, as version %(number)s.",
                 file=run.file_name,
                 number=version.number,
             )
+        elif version.is_held:
+            text = why_held(version)
         else:
             text = note(
                 "%(file)s was already imported, as version %(number)s, and does not become current. "
@@ -137,11 +140,15 @@ def _is_duplicate(run: Import, node: Node) -> Settled | None:
     return None
 
 
-def _is_known(node: Node, plan: Plan) -> Known | None:
+def _known_version(node: Node, plan: Plan) -> DataVersion | None:
     if node.package_version not in plan.candidates:
         return None
     kept = node.versions.filter(file=plan.file, package_version=node.package_version, review=DataVersion.Review.NONE)
-    return Known(version) if (version := kept.first()) else None
+    return _current_or_latest(node, kept)
+
+
+def _current_or_latest(node: Node, versions: QuerySet[DataVersion]) -> DataVersion | None:
+    return versions.filter(pk=node.current_id or 0).first() or versions.first()
 
 
 def _has_failed_before(run: Import, plan: Plan) -> FailedBefore | None:

@@ -53,6 +53,11 @@ class TablePair:
         self.columns = new["columns"] + [column for column in old["columns"] if column["name"] not in self.types["n"]]
         self.shared = [name for name in self.types["n"] if name in self.types["o"]]
         self.key = self._shared_key()
+        self.numbers = [
+            name
+            for name in self.shared
+            if name not in self.key and {self.types["o"][name], self.types["n"][name]} <= NUMBER_TYPES
+        ]
         self.same_key = _all(f"o.{column} is n.{column}" for column in map(quote, self.key))
         self.differs = "not " + _all(f"+o.{column} is +n.{column} collate binary" for column in map(quote, self.shared))
         self.matched = f"{self.source['n']} not indexed cross join {self.source['o']} on {self.same_key}"
@@ -77,7 +82,7 @@ class TablePair:
             "removed": removed,
             "changed": changed,
             "largest_change": _largest(moves),
-            "median_factors": {name: _tidy(median(column)) for name, column in factors.items()},
+            "median_factors": self._median_factors(factors),
             **pager.page(self._differences(loose, changed, added, removed), changed + added + removed, self._present),
         }
 
@@ -106,15 +111,10 @@ class TablePair:
         """How many rows have their key in both versions, how many of those changed, and each number's new/old."""
         if not self.key:
             return 0, 0, {}
-        numbers = [
-            name
-            for name in self.shared
-            if name not in self.key and {self.types["o"][name], self.types["n"][name]} <= NUMBER_TYPES
-        ]
-        selected = [self.differs, *(f"1.0 * n.{column} / o.{column}" for column in map(quote, numbers))]
+        selected = [self.differs, *(f"1.0 * n.{column} / o.{column}" for column in map(quote, self.numbers))]
         cursor = self.run(f"select {', '.join(selected)} from {self.matched} where not {self._is_loose('n')}")
         matched = changed = 0
-        factors = {name: array("d") for name in numbers}
+        factors = {name: array("d") for name in self.numbers}
         while rows := cursor.fetchmany(4096):
             differing, *columns = zip(*rows, strict=True)
             matched += len(rows)
@@ -123,6 +123,30 @@ class TablePair:
                 # SQL gives no factor where a value is empty or the old one is zero.
                 kept.extend([factor for factor in column if factor is not None and abs(factor) < _HUGE])
         return matched, changed, {name: column for name, column in factors.items() if column}
+
+    def _median_factors(self, factors: dict[str, "array[float]"]) -> dict[str, float]:
+        """How far each column of numbers moved: row by row if keys match most of its values, or else as a whole."""
+        medians = {}
+        for name in self.numbers:
+            paired = factors.get(name, ())
+            if paired and len(paired) * 2 >= min(self.old["rows"], self.new["rows"]):
+                medians[name] = median(paired)
+                continue
+            old, new = self._sizes("o", name), self._sizes("n", name)
+            if paired and len(paired) * 2 >= min(len(old), len(new)):
+                medians[name] = median(paired)
+            elif old and new:
+                medians[name] = min(median(new) / median(old), _HUGE)
+            elif self.new["rows"] and len(old) * 2 > self.old["rows"]:
+                medians[name] = 0  # most rows had a value, and none is left
+        return {name: _tidy(factor) for name, factor in medians.items()}
+
+    def _sizes(self, side: str, name: str) -> "array[float]":
+        """The column's values without their signs or zeros, which could put a median anywhere."""
+        column = f"{side}.{quote(name)}"
+        is_sized = f"typeof({column}) in ('integer', 'real') and {column} != 0 and abs(1.0 * {column}) < {_HUGE}"
+        sizes = self.run(f"select abs(1.0 * {column}) from {self.source[side]} where {is_sized}")
+        return array("d", (size for (size,) in sizes))
 
     def _loose_in_both(self) -> Counter[Values]:
         """The loose rows that both versions have, by their values in the shared columns."""

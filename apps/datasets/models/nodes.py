@@ -83,7 +83,7 @@ class Node(models.Model):
 
     on_error = models.CharField(_("when an import fails"), max_length=10, choices=OnError, default=OnError.FAIL)
     error_message = models.TextField(_("error message"), blank=True, help_text=_("If empty, the script's message."))
-    hold = models.CharField(_("hold new versions for review"), max_length=10, choices=Hold, default=Hold.NEVER)
+    hold = models.CharField(_("hold new versions for review"), max_length=10, choices=Hold, default=Hold.SUSPICIOUS)
     keep_versions = models.PositiveIntegerField(
         _("versions to keep"),
         null=True,
@@ -147,6 +147,9 @@ class Node(models.Model):
             or self.writer_teams.filter(pk__in=actor.team_ids).exists()
             or self.writer_users.filter(pk__in=actor.user_ids).exists()
         )
+
+    def would_hold(self, *, is_suspicious: bool) -> bool:
+        return self.hold == self.Hold.ALWAYS or (self.hold == self.Hold.SUSPICIOUS and is_suspicious)
 
     def may_use(self, package: Package) -> bool:
         return package.is_shared or package.owners.filter(edited_pipelines=self.pipeline_id).exists()

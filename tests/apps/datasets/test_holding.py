@@ -1,19 +1,29 @@
 import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
 
-from tests.support.people import NODE
-from tests.support.tarifs import csv
+from tests.support.pages import text_of
+from tests.support.people import NODE, PIPELINE
+from tests.support.tarifs import SOURCE, csv
 
 WITH_STOCK = "Référence;Prix HT;Stock\nA1;10;4\nB2;5;4\nC3;7;4\n".encode()
+
+
+def catalogue(*, rows=30, factor=1, prefix="P"):
+    """A1 costs 10 times `factor`."""
+    return csv(round(10 * factor, 2), rows=[(f"{prefix}{n}", round((10 + n) * factor, 2)) for n in range(1, rows)])
 
 
 def test_a_held_version_becomes_current_only_by_make_current(node, editor, writer):
     editor.patch(f"{NODE}/", hold="always", keep_versions=1)
 
-    assert writer.hand_in(csv(12))["outcome"] == "held"
+    run = writer.hand_in(csv(12))
+    assert run["outcome"] == "held"
+    assert "This node holds every new version" in run["message"]
     assert writer.price() == "10.00"
     assert "held as version 1" in writer.ask()["data"]["notice"]
     assert editor.user.notifications.get().event == "node.version_held"
-    assert writer.hand_in(csv(12))["outcome"] == "duplicate"
+    again = writer.hand_in(csv(12))
+    assert (again["outcome"], again["message"]) == ("duplicate", run["message"])
 
     editor.make_current(1)
     assert writer.price() == "12.00"
@@ -21,7 +31,6 @@ def test_a_held_version_becomes_current_only_by_make_current(node, editor, write
 
 
 def test_the_notice_ends_when_the_held_version_is_declined_or_overtaken(node, editor):
-    editor.patch(f"{NODE}/", hold="suspicious")
     editor.hand_in(csv(12, rows=[]))
     assert editor.post(f"{NODE}/versions/1/decline/").status_code == 200
     assert "notice" not in editor.ask()["data"]
@@ -40,7 +49,6 @@ def test_the_notice_ends_when_the_held_version_is_declined_or_overtaken(node, ed
     ],
 )
 def test_a_suspicious_file_is_held_with_its_reason(node, editor, content, reason):
-    editor.patch(f"{NODE}/", hold="suspicious")
     assert editor.hand_in(WITH_STOCK)["outcome"] == "imported"
 
     run = editor.hand_in(content)
@@ -49,7 +57,9 @@ def test_a_suspicious_file_is_held_with_its_reason(node, editor, content, reason
     assert reason in run["message"]
 
 
-def test_by_default_a_suspicious_file_goes_live_and_says_what_looks_odd(node, writer):
+def test_a_node_that_never_holds_lets_a_suspicious_file_go_live_and_says_what_looks_odd(node, editor, writer):
+    editor.patch(f"{NODE}/", hold="never")
+
     run = writer.hand_in(csv(20, rows=[("B2", 10), ("C3", 14)]))
 
     assert run["outcome"] == "imported"
@@ -78,3 +88,61 @@ def test_a_folders_file_is_held_too(folder, editor):
     assert editor.price() == "11.00"
     editor.make_current(2)
     assert "notice" not in editor.ask()["data"]
+
+
+@pytest.mark.parametrize("key", [", key=True", ""], ids=["with a key", "without a key"])
+def test_by_default_a_cut_file_or_prices_in_cents_are_held_against_the_initial_data(pipeline, release, editor, key):
+    release(source=SOURCE.replace(", key=True", key), initial=catalogue())
+    editor.post(f"{PIPELINE}/nodes/", slug="tarifs", package="tarifs")
+
+    for content, reason in [
+        (catalogue(rows=4), "products went from 30 rows to 4"),
+        (catalogue(factor=100), "most values of Prix HT moved by +9900 %"),
+        (catalogue(factor=100, prefix="Renamed"), "most values of Prix HT moved by +9900 %"),
+    ]:
+        run = editor.hand_in(content)
+        assert (run["outcome"], editor.price()) == ("held", "10.00")
+        assert reason in run["message"]
+
+    assert editor.hand_in(catalogue(rows=27, factor=1.04))["outcome"] == "imported"
+    assert editor.hand_in(catalogue(rows=36, factor=1.1))["outcome"] == "imported"
+    assert editor.price() == "11.00"
+
+
+def test_every_door_holds_a_suspicious_file_and_says_why(watch, local_folder, node, editor, writer, workers):
+    def in_cents(price):
+        return csv(price, rows=[("B2", 500), ("C3", 700)])
+
+    sent = writer.pages.post(node.get_upload_url(), {"file": SimpleUploadedFile("tarifs.csv", in_cents(1001))})
+    workers.settle()
+    told = [text_of(writer.pages.get(sent.url), "#outcome"), *writer.launch(tarifs_csv=in_cents(1002))["notices"]]
+    watch(local_folder).put("tarifs.csv", in_cents(1003))
+    told.append(editor.check_now()["message"])
+    told += [str(notification.message) for notification in editor.user.notifications.all()]
+
+    assert len(told) == 6
+    assert all("held until an editor" in text and "Prix HT moved by +9900 %" in text for text in told), told
+    assert "Prix HT moved by +9900 %" in text_of(editor.pages.get("/admin/"), "#attention")
+    assert writer.price() == "10.00"
+
+
+def test_an_old_file_put_back_in_the_folder_is_held_like_any_other(folder, editor):
+    def longer(price):
+        return csv(price, rows=[("B2", 5), ("C3", 7), ("D4", 8), ("E5", 9)])
+
+    def put(content):
+        folder.put("tarifs.csv", content)
+        run = editor.check_now()
+        return run["outcome"], run["version"], editor.price()
+
+    assert put(longer(12)) == ("imported", 2, "12.00")
+    assert put(csv(11)) == ("held", 3, "12.00")
+
+    editor.patch(f"{NODE}/", hold="always")
+    assert put(longer(12)) == ("reinstated", 2, "12.00")
+    assert "notice" not in editor.ask()["data"]
+    assert put(longer(13)) == ("held", 4, "12.00")
+    editor.make_current(4)
+    assert put(longer(12)) == ("held", 5, "13.00")
+    editor.make_current(5)
+    assert (editor.price(), editor.ask()["data"].get("notice")) == ("12.00", None)

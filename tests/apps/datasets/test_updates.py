@@ -186,4 +186,4 @@ def test_a_change_of_package_that_may_fail_takes_no_other_change_with_it(node, r
 
     assert "change it alone" in editor.patch(f"{NODE}/", package="promo", hold="always").json()["message"]
     unchanged = editor.get(f"{NODE}/").json()
-    assert (unchanged["package"], unchanged["hold"]) == ("tarifs", "never")
+    assert (unchanged["package"], unchanged["hold"]) == ("tarifs", "suspicious")

@@ -58,6 +58,20 @@ def test_prices_typed_in_cents_show_in_the_median_factor(compare):
     assert compare({"products": old}, {"products": new})["tables"][0]["median_factors"] == {"price": 100}
 
 
+@pytest.mark.parametrize(
+    ("new", "factors"),
+    [
+        ([("X", "400"), ("Y", "-900"), ("Z", "100"), ("W", "0")], {"price": 100}),
+        ([("A", None), ("B", None), ("C", None)], {"price": 0}),
+        ([("A", "4"), ("B", "9"), ("C", "1"), *((f"N{n}", "900") for n in range(9))], {"price": 1}),
+    ],
+    ids=["other keys", "emptied", "dearer products added"],
+)
+def test_a_column_that_keys_cannot_follow_is_compared_as_a_whole(compare, new, factors):
+    old = [("A", "4"), ("B", "9"), ("C", "1")]
+    assert compare({"products": old}, {"products": new})["tables"][0]["median_factors"] == factors
+
+
 def test_one_odd_price_is_the_largest_change_but_leaves_the_median(compare):
     compared = compare({"t": [("A", "10"), ("B", "10"), ("C", "10")]}, {"t": [("A", "11"), ("B", "10"), ("C", "0")]})
     assert compared["largest_change"] == -1
