@@ -6,8 +6,9 @@ from django.conf import settings
 
 from apps.core import leases
 from apps.core.notes import Note, note
+from apps.datasets.models import Outcome
 from apps.jobs import usage
-from apps.jobs.models import Job
+from apps.jobs.models import Job, Step
 from apps.jobs.signals import job_ended
 
 
@@ -37,4 +38,22 @@ def end(job: Job, status: Job.Status, *, message: Note | None = None, answer: An
 def cut_short(job: Job, message: Note) -> None:
     """End a job that its worker did not finish. A model may have been answering, at a price that nobody saw."""
     job.is_unpriced |= job.has_started_agent
+    _tell_of_attachments(job)
     end(job, Job.Status.FAILED, message=message)
+
+
+def _tell_of_attachments(job: Job) -> None:
+    """Whoever stops a message would otherwise take it that its files changed nothing."""
+    for step in [] if job.is_test else job.steps.filter(kind=Step.Kind.IMPORT, run__isnull=False, run__ended_at=None):
+        step.message = note("The import of %(file)s goes on: it may still replace the data.", file=step.file_name)
+        step.save()
+    if job.kind == Job.Kind.CHAT and not job.steps.exclude(attachment=None).exists():
+        for attachment in job.attachments.all():
+            untouched = note("%(file)s was neither imported nor read.", file=attachment.name)
+            job.steps.create(
+                kind=Step.Kind.ATTACHMENT,
+                file_name=attachment.name,
+                attachment=attachment,
+                outcome=Outcome.REFUSED,
+                message=untouched,
+            )

@@ -9,15 +9,16 @@ from django.core.exceptions import ObjectDoesNotExist
 
 from apps.core import files, leases
 from apps.core.notes import Note, note
-from apps.datasets import checking, uploads
+from apps.datasets import checking
 from apps.datasets.models import Check, Import, Node, Outcome, Watch
-from apps.datasets.models.imports import Attempt
+from apps.jobs import deliveries
 from apps.jobs.ending import Stopped
 from apps.jobs.models import Attachment, Job, Step
 from apps.pipelines.snapshot import Snapshot, take_snapshot
 from apps.sandbox.documents import read_document
 from apps.sandbox.errors import SandboxUnavailable, ScriptFailed
-from hns.manifest import is_accepted
+
+TABLES = (".csv", ".tsv", ".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 
 
 def prepare(job: Job, *, reads_documents: bool) -> Snapshot:
@@ -25,11 +26,12 @@ def prepare(job: Job, *, reads_documents: bool) -> Snapshot:
     nodes = list(job.pipeline.nodes.all())
     try:
         _check_folders(job, nodes)
-        for attachment in job.attachments.all():
-            if takers := _takers(attachment.name, nodes):
-                _hand_in(job, attachment, takers)
-            elif not job.steps.filter(attachment=attachment).exists():
-                _keep_as_document(job, attachment, is_wanted=reads_documents)
+        takers = {each: deliveries.takers(each.name, nodes) for each in job.attachments.all()}
+        if job.kind == Job.Kind.CHAT:  # what is given to be analysed is someone else's file, whatever its name
+            _import(job, {attachment: own for attachment, own in takers.items() if own}, nodes)
+        for attachment, own in takers.items():
+            if not job.steps.filter(attachment=attachment).exists():
+                _keep_as_document(job, attachment, nodes, is_wanted=reads_documents, is_like_data=bool(own))
     except ObjectDoesNotExist as error:
         raise leases.TryAgain("a node or its source was changed during the launch") from error
     # Under the lock, so that no version is pruned between being chosen and being held.
@@ -71,39 +73,7 @@ def _follow_check(job: Job, node: Node, check: Check) -> Step:
         step.log = (
             node.imports.filter(watch=check.watch_id, result=Outcome.FAILED).values_list("log", flat=True).first() or ""
         )
-    return _follow(step, check.conclusion)
-
-
-def _takers(name: str, nodes: list[Node]) -> list[Node]:
-    """The nodes that accept this name; if none does, those that accept its extension, and will say why not."""
-    patterns = {node: node.accepted_patterns() for node in nodes if node.accepts_attachments}
-    by_name = [node for node in patterns if is_accepted(name, patterns[node])]
-    # By its extension alone, since some names are never accepted, such as that of Excel's lock file.
-    plain = f"file{PurePosixPath(name).suffix}"
-    return by_name or [node for node in patterns if is_accepted(plain, _extensions(patterns[node]))]
-
-
-def _extensions(patterns: list[str]) -> list[str]:
-    return [f"*{suffix}" for pattern in patterns if (suffix := PurePosixPath(pattern).suffix)]
-
-
-def _hand_in(job: Job, attachment: Attachment, nodes: list[Node]) -> None:
-    for node in nodes:
-        # The step and the import are made together, so that a job taken up again hands nothing in twice.
-        with leases.holding(job):
-            step = job.steps.filter(attachment=attachment, node=node.slug).first()
-            if step is None:
-                run = uploads.hand_in_file(
-                    actor=job.actor, node=node, name=attachment.name, content=attachment.file, is_trial=job.is_test
-                )
-                step = job.steps.create(
-                    kind=Step.Kind.IMPORT, node=node.slug, file_name=attachment.name, attachment=attachment, run=run
-                )
-        if step.run and _follow(step, step.run).outcome in (Outcome.FAILED, Outcome.UNAVAILABLE):
-            raise _error_output(node, step.message)
-
-
-def _follow(step: Step, attempt: Attempt) -> Step:
+    attempt = check.conclusion
     leases.wait(attempt, math.inf)  # imports have their own time limit, and a bounded number of attempts
     step.outcome, step.message, step.version_number = attempt.outcome, attempt.message, attempt.version_number
     if isinstance(attempt, Import):
@@ -112,16 +82,62 @@ def _follow(step: Step, attempt: Attempt) -> Step:
     return step
 
 
-def _keep_as_document(job: Job, attachment: Attachment, *, is_wanted: bool) -> None:
+def _import(job: Job, wanted: dict[Attachment, list[Node]], nodes: list[Node]) -> None:
+    if not wanted:
+        return
+    deliveries.hand_in(job, wanted)
+    steps = job.steps.filter(kind=Step.Kind.IMPORT)
+    for run in Import.objects.filter(pk__in=steps.values("run")):
+        leases.wait(run, math.inf)
+    if failed := list(steps.filter(outcome__in=[Outcome.FAILED, Outcome.UNAVAILABLE])):
+        by_slug = {node.slug: node for node in nodes}
+        stops = [_error_output(by_slug[step.node], step.message) for step in failed]
+        if job.attachments.count() == 1:
+            raise stops[0]
+        named = (
+            note("%(file)s was not imported. %(cause)s", file=step.file_name, cause=stop.message)
+            for step, stop in zip(failed, stops, strict=True)
+        )
+        raise Stopped(Note.join(named, "\n\n"), stops[0].status)
+
+
+def _keep_as_document(
+    job: Job, attachment: Attachment, nodes: list[Node], *, is_wanted: bool, is_like_data: bool
+) -> None:
     name = attachment.name
     step = Step(job=job, kind=Step.Kind.ATTACHMENT, file_name=name, attachment=attachment, outcome=Outcome.REFUSED)
-    if is_wanted:
+    if is_like_data:
+        step.message = note(
+            "%(file)s was not read, and the data has not changed. A file of the same type as the pipeline’s data is "
+            "never given to the model: save it as a PDF.",
+            file=name,
+        )
+    elif is_wanted:
         _read(attachment, step)
+        if _may_be_meant_as_data(job, name, nodes):
+            step.message = Note.join([_not_taken(name), _expected_names(job, nodes), step.message])
     else:
-        step.message = note("%(file)s was not imported: no node of this pipeline takes such a file.", file=name)
+        step.message = _not_taken(name)
     with leases.holding(job):
         attachment.save()
         step.save()
+
+
+def _may_be_meant_as_data(job: Job, name: str, nodes: list[Node]) -> bool:
+    """The agent would answer from it as from any document, and its writer believe that everyone now has it."""
+    is_table = PurePosixPath(name.strip()).suffix.lower() in TABLES
+    return job.kind == Job.Kind.CHAT and is_table and any(node.is_writable_by(job.actor) for node in nodes)
+
+
+def _not_taken(name: str) -> Note:
+    return note("%(file)s was not imported: no node of this pipeline takes such a file.", file=name)
+
+
+def _expected_names(job: Job, nodes: list[Node]) -> Note:
+    open_nodes = [node for node in nodes if node.accepts_attachments and node.is_writable_by(job.actor)]
+    if patterns := dict.fromkeys(pattern for node in open_nodes for pattern in node.accepted_patterns()):
+        return note("To replace the data, attach a file named like %(patterns)s.", patterns=", ".join(patterns))
+    return note("To replace the data, use its upload page.")
 
 
 def _read(attachment: Attachment, step: Step) -> None:

@@ -35,12 +35,22 @@ function follow() {
 
 async function refresh() {
   const before = sent;
-  const from = turns.querySelector(".turn:last-of-type")?.dataset.job ?? "";
+  const from = turns.querySelector(".turn[data-pending], .turn:last-of-type")?.dataset.job ?? "";
   const response = await fetch(`${location.pathname}?from=${from}`).catch(() => null);
   if (response?.redirected || response?.status === 404) return location.reload(); // signed out, or deleted
   const page = response?.ok && (await parse(response).catch(() => null));
   if (page && before === sent) update(page);
   follow();
+}
+
+// As `is_accepted` in hns/manifest.py. It is done here so that the warning shows before the message can be sent.
+function isAccepted(name, patterns) {
+  const comparable = (text) => text.trim().toUpperCase().toLowerCase().normalize("NFC");
+  const wild = { "*": ".*", "?": "." };
+  const expression = (glob) => comparable(glob).replace(/[\\^$.*+?()[\]{}|]/g, (sign) => wild[sign] ?? `\\${sign}`);
+  const accepted = new RegExp(`^(${patterns.map(expression).join("|")})$`, "su");
+  const spellings = [comparable(name), comparable(name).replace(/( ?\(\d{1,3}\))+(?=\.[^.]*$)/, "")];
+  return !/^(~\$|\._|\.~lock\.)/.test(name) && spellings.some((spelling) => accepted.test(spelling));
 }
 
 function enableComposer() {
@@ -52,6 +62,11 @@ function enableComposer() {
     const chip = (file) => Object.assign(document.createElement("span"), { className: "file", textContent: file.name });
     document.getElementById("chosen-files").replaceChildren(...[...files.files].map(chip));
     clear.hidden = !files.files.length;
+    for (const warning of composer.querySelectorAll("[data-accepts]")) {
+      const taken = [...files.files].filter((file) => isAccepted(file.name, JSON.parse(warning.dataset.accepts)));
+      warning.querySelector("b").textContent = taken.map((file) => file.name).join(", ");
+      warning.hidden = !taken.length;
+    }
   }
 
   function forgetFiles() {
@@ -99,6 +114,7 @@ function enableComposer() {
     composer.querySelector("#send button").click();
   });
 
+  showFiles();
   files.addEventListener("change", showFiles);
   clear.addEventListener("click", () => {
     forgetFiles();

@@ -99,20 +99,22 @@ def _page(request: HttpRequest, conversation: Conversation) -> HttpResponse:
         "max_mb": (max_mb := settings.HNS_SANDBOX.limits.max_file_mb),
         "max_bytes": max_mb * MB,
     }
-    if context["can_answer"] and not shown:
-        context["nodes"] = _nodes(actor, context["lead"])
+    if context["can_answer"] and "from" not in request.GET:
+        nodes = _nodes(actor, context["lead"])
+        context["nodes"] = [node for node in nodes if node["is_used"]]
+        context["replaceable"] = [] if is_test else [node for node in nodes if node["accepts"]]
     return render(request, "console/chat/chat.html", context)
 
 
 def _nodes(actor: Actor, lead: Assignment) -> list[dict[str, Any]]:
-    """The data that a conversation will rest on, and the files that this person may attach to replace it."""
-    nodes = Node.objects.filter(pipeline=lead.pipeline_id, is_public=True).select_related("current", "package_version")
+    """The data that a conversation may rest on, and the files that this person may attach to replace it."""
     return [
         {
             "title": (node.package_version and node.package_version.title) or node.slug,
             "version": node.current,
+            "is_used": node.is_public and (lead.uses_public_sources or node.source_key in lead.sources),
             "accepts": node.accepted_patterns() if node.accepts_attachments and node.is_writable_by(actor) else [],
+            "is_always_held": node.would_hold(is_suspicious=False),
         }
-        for node in nodes
-        if lead.uses_public_sources or node.source_key in lead.sources
+        for node in Node.objects.filter(pipeline=lead.pipeline_id).select_related("current", "package_version")
     ]

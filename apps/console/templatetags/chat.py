@@ -21,9 +21,20 @@ SMALLEST_COST = Decimal("0.0001")
 @register.filter
 def notices(job: Job) -> list[Step]:
     """Without what stopped the job: the job's message says that, or the node's own words replace it."""
-    stopping = (Outcome.FAILED, Outcome.UNAVAILABLE) if job.message else ()
-    steps = (step for step in job.trace if step.is_notice and step.outcome not in stopping)
+    steps = (step for step in job.trace if step.is_notice and not _has_stopped(job, step))
     return [step for step in steps if str(step.message) not in str(job.message or "")]
+
+
+def _has_stopped(job: Job, step: Step) -> bool:
+    # An import that fails after Stop is not what stopped the job, and must still be told.
+    may_have = job.status == Job.Status.REFUSED or (job.message is not None and step.kind == Step.Kind.CHECK)
+    return may_have and step.outcome in (Outcome.FAILED, Outcome.UNAVAILABLE)
+
+
+@register.filter
+def is_changing(job: Job) -> bool:
+    """An import may outlast its job."""
+    return not job.has_ended or any(step.outcome == Outcome.QUEUED and step.run_id for step in job.trace)
 
 
 @register.filter

@@ -76,6 +76,15 @@ def erase(apps, job):
         erase(apps, asked)
 
 
+def end_imports(apps, schema_editor):
+    """The trace of a job whose worker did not see its import end still shows that import as queued."""
+    steps = apps.get_model("jobs", "Step").objects.filter(kind="import", outcome="queued", run__ended_at__isnull=False)
+    for step in steps.select_related("run"):
+        run = step.run
+        step.outcome, step.message, step.version_number, step.log = run.result, run.message, run.version_number, run.log
+        step.save()
+
+
 class Migration(migrations.Migration):
     dependencies = [("jobs", "0002_readers"), ("pipelines", "0002_call_session")]
 
@@ -83,4 +92,5 @@ class Migration(migrations.Migration):
         migrations.RunPython(name_sessions),
         migrations.RunPython(note_consulted),
         migrations.RunPython(erase_deleted),
+        migrations.RunPython(end_imports),
     ]
