@@ -1,5 +1,6 @@
 import time
 from collections.abc import Callable, Collection
+from functools import cached_property
 from typing import Any
 
 from django.db.models import QuerySet
@@ -45,12 +46,9 @@ class ReviewOutcomeSerializer(ReviewCommentSerializer):
 
 
 class ShownToCaller(serializers.Serializer[Any]):
-    @property
+    @cached_property
     def reader(self) -> Reader:
-        if "reader" not in self.context:
-            self.context["reader"] = Reader(self.context["request"].auth)
-        reader: Reader = self.context["reader"]
-        return reader
+        return Reader(self.context["request"].auth)
 
 
 class ReviewSerializer(ShownToCaller, api.ModelSerializer):

@@ -24,6 +24,7 @@ SECRET = "margin-4471"
 @pytest.fixture
 def purchases(agent, llm, sales, admin):
     other = create_pipeline(actor=SYSTEM, slug="achats", name="Achats", teams=[sales])
+    llm.declare("router", "openrouter")  # it says what each reply costs
     llm.add_agent(other, "Acheteur")
     admin.post(f"{PIPELINE}/sub-pipelines/", name="ask", target="achats", description="Buys.")
     return other
