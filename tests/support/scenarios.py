@@ -53,7 +53,7 @@ class Hotel(WebhookReceiver):
 def hotel(settings, pipeline):
     with Hotel() as service:
         for name, parameters in TOOLS.items():
-            add_webhook(settings, pipeline, service, name, [{"name": each} for each in parameters])
+            add_webhook(settings, pipeline, service, name, [{"name": each} for each in parameters], is_public=True)
         yield service
 
 

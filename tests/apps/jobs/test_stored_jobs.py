@@ -72,7 +72,6 @@ def test_stored_answers_and_errors_are_withheld(upgrade, hotel, llm, member, edi
     member.pages.post(path, {"message": "Again?"})
     hotel.answers["/book"] = Answer({"error": "private-body"}, 400)
     OutsideTool.objects.filter(name="book").update(is_public=False)
-    OutsideTool.objects.filter(name="cancel").update(is_public=True)
     publish(editor, booking())
     failed = start(member)
     steps = step("ask", inputs={"message": "input.guest"}, cost_usd=1), mail(inputs={"text": "steps.ask.answer"})
@@ -87,4 +86,4 @@ def test_stored_answers_and_errors_are_withheld(upgrade, hotel, llm, member, edi
     assert (relayed["status"], hotel.last.json["arguments"]) == ("succeeded", {"text": SECRET})
     assert ["private-body" in str(look(person, failed)) for person in (member, editor)] == [False, True]
     tools = editor.get(f"{PIPELINE}/outside-tools/").json()["results"]
-    assert [(tool["name"], tool["is_public"]) for tool in tools[:2]] == [("book", False), ("cancel", True)]
+    assert {tool["name"]: tool["is_public"] for tool in tools} == {"book": False, "cancel": True, "mail": True}

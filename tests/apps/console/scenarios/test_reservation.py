@@ -83,7 +83,7 @@ def test_a_stay_is_collected_quoted_approved_booked_and_cancelled(village, llm, 
     expect(desk.get_by_role("heading", level=1)).to_contain_text("Failed")
     expect(desk.locator(".graph .compensation.ok")).to_contain_text("Done")
     screenshot(desk, "scenario-undone")
-    expect(panel).to_contain_text("Écrire au client: confirmer refused the request")
+    expect(panel).to_contain_text("Écrire au client: The call did not succeed.")
     expect(panel).to_contain_text("Nothing that it did remains")
 
     booked = {"nom": "Ada Martin", "categorie": "Suite familiale", "total": "922.40"}
