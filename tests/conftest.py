@@ -112,7 +112,7 @@ def inspected():
 
 @pytest.fixture
 def release(workers, inspected):
-    """Upload and approve `tarifs.package(...)`. Rebuilds are queued, not awaited."""
+    """Upload, share and approve `tarifs.package(...)`. Rebuilds are queued, not awaited."""
 
     def release(*arguments, approve=True, **options):
         content = tarifs.package(*arguments, **options)
@@ -123,6 +123,9 @@ def release(workers, inspected):
             initial = getattr(version, "initial", None)
             stored = [version.archive, *([initial.file, initial.data] if initial else [])]
             inspected[content] = copy.deepcopy((version, initial, stored))
+        if version.package.versions.count() == 1:
+            version.package.is_shared = True
+            version.package.save()
         if approve:
             approve_version(actor=SYSTEM, version=version, sha256=version.sha256)
         return version
@@ -133,7 +136,7 @@ def release(workers, inspected):
 def _insert(version, initial, stored):
     for file in stored:
         file.save()
-    version.pk, version.package = None, Package.objects.get_or_create(name=version.package.name, is_shared=True)[0]
+    version.pk, version.package = None, Package.objects.get_or_create(name=version.package.name)[0]
     version.save()
     if initial:
         initial.pk, initial.version = None, version

@@ -5,14 +5,14 @@ from typing import Any
 
 from django.conf import settings
 from django.core.cache import cache
-from django.db.models import Count, Q
+from django.db.models import Count
 from django.http import HttpRequest
 from django.utils.translation import get_language
 from django.utils.translation import gettext as _
 
 from apps.console.extensions import Box, home_attention, home_health
 from apps.core.actors import Actor, actor_of
-from apps.datasets.models import DataVersion, Node, Watch
+from apps.datasets.models import Node, State
 from apps.packages.models import PackageVersion, Status
 from apps.pipelines.models import Call, Pipeline
 from apps.sandbox.errors import SandboxUnavailable
@@ -44,35 +44,11 @@ def _first_steps(actor: Actor) -> dict[str, bool] | None:
 
 
 @home_attention.add(10)
-def failing_sources(request: HttpRequest) -> Iterator[Box]:
-    watches = Watch.objects.filter(node__in=Node.objects.editable_by(actor_of(request)))
-    for watch in watches.filter(Q(is_unreadable=True) | Q(failure__isnull=False)).select_related("node__pipeline"):
-        yield Box(
-            str(watch.node),
-            str(watch.failure or watch.lag or ""),
-            watch.node.get_absolute_url(),
-            _("Source failing") if watch.failure else _("Folder unreadable"),
-            "bad" if watch.is_blocking else "warn",
-        )
-
-
-@home_attention.add(20)
-def stalled_nodes(request: HttpRequest) -> Iterator[Box]:
-    nodes = Node.objects.editable_by(actor_of(request)).select_related("pipeline", "package_version__package")
-    for node in nodes.filter(Q(failed_update__isnull=False) | Q(package_version__status=Status.REVOKED)):
-        if node.package_version and not node.package_version.is_approved:
-            yield Box(str(node), str(node.why_not_serving()), node.get_absolute_url(), _("Not serving"), "bad")
-        else:
-            yield Box(str(node), str(node.update_error), node.get_absolute_url(), _("Update failed"), "bad")
-
-
-@home_attention.add(30)
-def held_data(request: HttpRequest) -> Iterator[Box]:
-    for version in (
-        DataVersion.objects.editable_by(actor_of(request)).awaiting_review().select_related("node__pipeline")
-    ):
-        reason = version.suspicion or version.summary or version.file_name
-        yield Box(str(version), str(reason), version.node.get_absolute_url(), _("Held for review"), "warn")
+def troubled_nodes(request: HttpRequest) -> Iterator[Box]:
+    nodes = Node.objects.editable_by(actor_of(request)).with_state()
+    troubles = [(state, node) for node in nodes for state in node.troubles]
+    for state, node in sorted(troubles, key=lambda trouble: list(State).index(trouble[0])):
+        yield Box(str(node), str(node.explain(state) or ""), node.get_absolute_url(), str(state.label), state.tone)
 
 
 @home_attention.add(40)

@@ -6,6 +6,7 @@ from django.conf import settings
 from django.utils.translation import get_language
 
 from apps.core import files
+from apps.core.notes import Note, note
 from apps.datasets import changes
 from apps.datasets.models import DataVersion
 from apps.datasets.planning import Plan
@@ -23,6 +24,7 @@ class Build:
     failures: list[tuple[PackageVersion, ScriptFailed]]
     log: str
     has_previous_rows: bool = False
+    is_fallback: bool = False
 
 
 def build(plan: Plan) -> Build:
@@ -33,13 +35,29 @@ def build(plan: Plan) -> Build:
     for candidate in plan.candidates:
         try:
             version, log = build_with(candidate, plan.file, plan.file_name)
-        except ScriptFailed as failure:
+        except ScriptFailed as raised:
+            failure = _without_quotes(candidate, plan) if plan.is_initial else raised
             failures.append((candidate, failure))
             logs.append(f"[{candidate}]\n{failure.log or failure.message}")
         else:
-            log = "\n".join([*logs, log]).strip()
+            version.is_initial = plan.is_initial
+            log = "\n".join([*logs, "" if plan.is_initial else log]).strip()
             return Build(_assessed(version, plan), failures, log, _has_previous_rows(plan, version))
+    if initial := plan.fallback:
+        version = DataVersion(package_version=initial.version, is_initial=True, **initial.built_values())
+        return Build(_assessed(version, plan), failures, "\n".join(logs), is_fallback=True)
     return Build(None, failures, "\n".join(logs))
+
+
+def _without_quotes(candidate: PackageVersion, plan: Plan) -> ScriptFailed:
+    """The script's own words could name a header, a sheet or a cell that the package's owners left out."""
+    return ScriptFailed(str(cannot_read_initial_file(candidate, plan.file_name)))
+
+
+def cannot_read_initial_file(code: PackageVersion, file_name: str) -> Note:
+    return note(
+        "%(version)s cannot read %(file)s, an earlier initial file of its package.", version=code, file=file_name
+    )
 
 
 def _assessed(version: DataVersion, plan: Plan) -> DataVersion:

@@ -22,8 +22,10 @@ def create_node(*, actor: Actor, pipeline: Pipeline, package: Package, **values:
     with revision.changing():
         pipeline.require_editor(actor)
         node = Node(pipeline=pipeline)
-        updates.require_usable(node, package, actor)
+        if not Package.objects.visible_to(actor).filter(pk=package.pk).exists():
+            raise Refused(package.why_not_usable(), field="package")  # before another refusal names its tools
         _configure(node, {"package": package, **values}, actor)
+        updates.admit_package(node, package, actor)
         pointer.point_to_initial_data(node, package.latest_approved())
         require_distinct_names(pipeline)
     return node

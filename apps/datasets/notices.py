@@ -1,7 +1,7 @@
 """What an agent should know about a node's data, beyond its version."""
 
 from apps.core.notes import Note, note
-from apps.datasets.models import DataVersion, Node, Watch
+from apps.datasets.models import Node, Watch
 
 
 def node_notices(node: Node) -> list[Note]:
@@ -23,16 +23,6 @@ def node_notices(node: Node) -> list[Note]:
         if (held is None or held.file_id != watch.imported_sha256) and (override := _override(node, watch)):
             notices.append(override)
     return notices
-
-
-def why_held(version: DataVersion) -> Note:
-    headline = note(
-        "%(file)s is imported as version %(number)s, and held until an editor makes it current.",
-        file=version.file_name,
-        number=version.number,
-    )
-    reason = version.suspicion or note("This node holds every new version for review.")
-    return Note.join([headline, version.summary, reason])
 
 
 def _override(node: Node, watch: Watch) -> Note | None:

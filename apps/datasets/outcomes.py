@@ -3,9 +3,8 @@
 from apps.core import audit, leases, revision
 from apps.core.notes import Note, note
 from apps.datasets import pointer, updates, watching
-from apps.datasets.building import Build
-from apps.datasets.models import DataVersion, Import, Outcome, Watch
-from apps.datasets.notices import why_held
+from apps.datasets.building import Build, cannot_read_initial_file
+from apps.datasets.models import DataVersion, Import, Outcome, Review, Watch
 from apps.datasets.pins import pin_of
 from apps.datasets.planning import Plan, Settled
 
@@ -26,6 +25,8 @@ def publish(run: Import, plan: Plan, built: Build) -> None:
         return finish(run, Outcome.IMPORTED, Note.join([text, version.summary, version.suspicion]))
     if built.has_previous_rows or _has_the_rows_in_force(run, version):
         return _keep_data_in_force(run)
+    if built.is_fallback:
+        return _replace_initial_data(run, version)
     if _must_be_held(run, plan, version):
         return _hold(run, version)
     if plan.known:
@@ -47,11 +48,30 @@ def publish(run: Import, plan: Plan, built: Build) -> None:
         updates.record_failed_update(run.node, latest, Note.verbatim(failure.message))
     elif plan.clash:
         updates.record_failed_update(run.node, *plan.clash)
+    finish(run, Outcome.IMPORTED, Note.join([_now_current(version), _still_blocked(run)]), version.number)
+
+
+def _replace_initial_data(run: Import, version: DataVersion) -> None:
+    """The new code cannot read the initial file in force. Its own is other data, and is treated like any new file."""
+    cause = cannot_read_initial_file(version.package_version, run.file_name)
+    run.file_id, run.file_name = version.file_id, version.file_name
+    if run.node.would_hold(is_suspicious=version.suspicion is not None):
+        # Until an editor makes it current, the node stays on its former code, and must not try again by itself.
+        updates.record_failed_update(run.node, version.package_version, cause, notifies=False)
+        return _hold(run, version, cause)
+    _save(run, version)
+    pointer.pass_over_held_versions(run.node, only_initial=True)
+    _make_current(run, version)
+    message = Note.join([cause, _now_current(version)])
+    run.node.notify_editors("node.data_replaced", note("The data of %(node)s was replaced", node=run.node), message)
+    finish(run, Outcome.IMPORTED, message, version.number)
+
+
+def _now_current(version: DataVersion) -> Note:
     headline = note(
-        "%(file)s is imported: version %(number)s is now current.", file=run.file_name, number=version.number
+        "%(file)s is imported: version %(number)s is now current.", file=version.file_name, number=version.number
     )
-    parts = [headline, version.summary, version.suspicion, _still_blocked(run)]
-    finish(run, Outcome.IMPORTED, Note.join(parts), version.number)
+    return Note.join([headline, version.summary, version.suspicion])
 
 
 def _reinstate(run: Import, version: DataVersion) -> None:
@@ -79,14 +99,14 @@ def repeat_failure(run: Import, earlier: Import, plan: Plan) -> None:
 
 
 def update_without_rebuild(run: Import, plan: Plan) -> None:
-    """The tools' names would clash, or the node went back to its initial data while the update was waiting."""
+    """The tools' names would clash, or the node has no file for this code to import."""
     if plan.clash:
         return _fail(run, plan, plan.clash[1])
     pointer.point_to_initial_data(run.node, plan.candidates[0])
     text = note("Now runs %(version)s.", version=plan.candidates[0])
     audit.record("node.updated", actor=run.actor, subject=run.node, description=text)
     updates.retry_folder_file(run.node)
-    finish(run, Outcome.IMPORTED, text, 0)
+    finish(run, Outcome.IMPORTED, text, run.node.current.number if run.node.current else None)
 
 
 def give_up(run: Import) -> None:
@@ -160,14 +180,14 @@ def _must_be_held(run: Import, plan: Plan, version: DataVersion) -> bool:
     return run.node.would_hold(is_suspicious=version.suspicion is not None)
 
 
-def _hold(run: Import, version: DataVersion) -> None:
+def _hold(run: Import, version: DataVersion, cause: Note | None = None) -> None:
     node = run.node
-    pointer.pass_over_held_versions(node)
-    version.review = DataVersion.Review.WAITING
+    pointer.pass_over_held_versions(node, only_initial=run.kind == Kind.UPDATE)
+    version.review = Review.WAITING
     _save(run, version)
     watching.note_imported(run, version)
     pointer.prune(node)
-    message = why_held(version)
+    message = Note.join([cause, version.why_held()])
     subject = note("Version %(number)s of %(node)s awaits your review", number=version.number, node=node)
     node.notify_editors("node.version_held", subject, message)
     revision.move()

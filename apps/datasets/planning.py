@@ -6,9 +6,8 @@ from django.db.models import QuerySet
 
 from apps.core.notes import Note, note
 from apps.datasets import pointer
-from apps.datasets.models import DataVersion, Import, Node, Outcome
-from apps.datasets.notices import why_held
-from apps.packages.models import PackageVersion
+from apps.datasets.models import DataVersion, Import, Node, Outcome, Review
+from apps.packages.models import InitialData, PackageVersion
 
 
 @dataclass(frozen=True)
@@ -26,6 +25,10 @@ class Plan:
     previous: tuple[str, str] | None = None
     # The kept version that the running code built from these very bytes. No script runs: it is only compared.
     known: DataVersion | None = None
+    # The file came in the package, so nothing that is said of it may quote it.
+    is_initial: bool = False
+    # The candidate's own initial data, which stands in if it cannot read the initial file in force.
+    fallback: InitialData | None = None
 
     @property
     def signature(self) -> str:
@@ -62,7 +65,9 @@ def decide(run: Import) -> Decision:
     plan = _plan(node, file, run.file_name, node.approved_versions())
     if not plan.candidates:
         return Settled(Outcome.REFUSED, node.why_not_serving())
-    if run.kind in (Import.Kind.RESTORE, Import.Kind.TRIAL):
+    if run.kind == Import.Kind.RESTORE:
+        return _decide_restore(run, node, plan)
+    if run.kind == Import.Kind.TRIAL:
         return plan
     if run.kind == Import.Kind.UPLOAD and (duplicate := _is_duplicate(run, node)):
         return duplicate
@@ -85,9 +90,29 @@ def _decide_update(run: Import, node: Node) -> Decision:
         )
     if latest == node.package_version:
         return Settled(Outcome.UNCHANGED, note("The node already runs %(version)s.", version=latest))
-    if node.current is None or node.current.is_initial:
-        return _plan(node, "", "", [latest])
-    return _plan(node, latest_bytes(node, node.current.file_id), node.current.file_name, [latest])
+    return plan_update(node, latest)
+
+
+def plan_update(node: Node, target: PackageVersion) -> Plan:
+    """Moving to other code keeps the file in force. An initial file never leaves its package, though."""
+    current = node.current
+    if current is None or (node.is_on_initial_data and target.package_id != node.package_id):
+        return _plan(node, "", "", [target])
+    plan = _plan(node, latest_bytes(node, current.file_id), current.file_name, [target])
+    if not node.is_on_initial_data:
+        return plan
+    return replace(plan, is_initial=True, fallback=InitialData.objects.filter(version=target).first())
+
+
+def _decide_restore(run: Import, node: Node, plan: Plan) -> Decision:
+    shipped = InitialData.objects.filter(file=run.file_id)
+    if not shipped.exists() or node.versions.filter(file=run.file_id, is_initial=False).exists():
+        return plan
+    if shipped.filter(version__package=node.package_id).exists():
+        return replace(plan, is_initial=plan.file == run.file_id)
+    # This package could read columns that the other one left out.
+    reason = note("%(file)s is the initial file of another package: choose that package instead.", file=run.file_name)
+    return Settled(Outcome.REFUSED, reason)
 
 
 def _plan(node: Node, file: str, file_name: str, versions: list[PackageVersion]) -> Plan:
@@ -120,7 +145,7 @@ def _is_duplicate(run: Import, node: Node) -> Settled | None:
                 number=version.number,
             )
         elif version.is_held:
-            text = why_held(version)
+            text = version.why_held()
         else:
             text = note(
                 "%(file)s was already imported, as version %(number)s, and does not become current. "
@@ -143,7 +168,7 @@ def _is_duplicate(run: Import, node: Node) -> Settled | None:
 def _known_version(node: Node, plan: Plan) -> DataVersion | None:
     if node.package_version not in plan.candidates:
         return None
-    kept = node.versions.filter(file=plan.file, package_version=node.package_version, review=DataVersion.Review.NONE)
+    kept = node.versions.filter(file=plan.file, package_version=node.package_version, review=Review.NONE)
     return _current_or_latest(node, kept)
 
 

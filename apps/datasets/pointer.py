@@ -6,7 +6,7 @@ from apps.core import audit, revision
 from apps.core.actors import SYSTEM
 from apps.core.errors import Refused
 from apps.core.notes import Note, note
-from apps.datasets.models import DataVersion, Node
+from apps.datasets.models import DataVersion, Node, Review
 from apps.datasets.pins import versions_in_use
 from apps.packages.models import InitialData, PackageVersion
 from apps.pipelines.sources import require_distinct_names
@@ -18,10 +18,16 @@ def point_to(node: Node, version: DataVersion) -> None:
 
 
 def point_to_initial_data(node: Node, package_version: PackageVersion | None) -> None:
-    """Run `package_version` on its own initial data, or on none if it has none."""
-    _move(node, package_version, None)
-    node.current = node.versions.filter(number=0).first()
-    node.save()
+    """Run `package_version` on its own initial data, or on none if it has none. For a node with no file to keep."""
+    version = None
+    if package_version and (initial := InitialData.objects.filter(version=package_version).first()):
+        if node.versions.exists():
+            node.last_number += 1
+        version = node.versions.create(
+            number=node.last_number, package_version=package_version, is_initial=True, **initial.built_values()
+        )
+    _move(node, package_version, version)
+    prune(node)
 
 
 def name_clash(node: Node, package_version: PackageVersion) -> Note | None:
@@ -38,8 +44,9 @@ def name_clash(node: Node, package_version: PackageVersion) -> Note | None:
     return None
 
 
-def pass_over_held_versions(node: Node) -> None:
-    node.versions.awaiting_review().update(review=DataVersion.Review.PASSED_OVER)
+def pass_over_held_versions(node: Node, *, only_initial: bool = False) -> None:
+    held = node.versions.awaiting_review()
+    (held.filter(is_initial=True) if only_initial else held).update(review=Review.PASSED_OVER)
 
 
 def prune(node: Node) -> None:
@@ -63,8 +70,4 @@ def _move(node: Node, package_version: PackageVersion | None, version: DataVersi
     if is_new_code:
         node.failed_update = node.update_error = None
     node.save()
-    if is_new_code:
-        node.versions.filter(number=0).delete()
-        if package_version and (initial := InitialData.objects.filter(version=package_version).first()):
-            node.versions.create(number=0, package_version=package_version, **initial.built_values())
     revision.move()

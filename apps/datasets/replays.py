@@ -12,8 +12,8 @@ from apps.core.errors import Refused
 from apps.core.notes import Note, note
 from apps.datasets.building import build_with
 from apps.datasets.models import DataVersion, Node
-from apps.datasets.planning import latest_bytes
-from apps.packages.models import BuiltData, InitialData, PackageVersion, Status
+from apps.datasets.planning import latest_bytes, plan_update
+from apps.packages.models import BuiltData, PackageVersion, Status
 from apps.pipelines.models import Call
 from apps.sandbox.errors import ScriptFailed
 from apps.sandbox.operations import replay
@@ -73,13 +73,11 @@ def _require_approved(version: DataVersion) -> None:
 
 
 def _rebuild(current: DataVersion, package_version: PackageVersion) -> BuiltData:
-    if current.is_initial:
-        if initial := InitialData.objects.filter(version=package_version).first():
-            return initial
-        raise Refused(note("%(version)s has no initial data.", version=package_version))
     try:
         return build_with(package_version, latest_bytes(current.node, current.file_id), current.file_name)[0]
     except ScriptFailed as failure:
+        if fallback := plan_update(current.node, package_version).fallback:
+            return fallback
         reason = note(
             "%(version)s cannot import %(file)s: %(cause)s",
             version=package_version,

@@ -65,6 +65,7 @@ class NodeSource(ToolSource):
         self._package = str(running or node.package)
         self._own_names = {node.published_name(tool["name"]): tool["name"] for tool in visible}
         self._stopped = node.why_not_serving()
+        self._state = node.state
         serving = None if self._stopped else running
         self.instructions = serving.instructions if serving else ""
         self.tools = tuple(
@@ -123,6 +124,7 @@ class NodeSource(ToolSource):
         return {
             "node": self.name,
             "package": self._package,
+            "state": self._state.value,
             "instructions": self.instructions,
             "tools": [tool.name for tool in self.tools],
             "data": pin["receipt"] if pin else None,
@@ -155,5 +157,5 @@ def _no_data() -> str:
 
 def load_nodes(pipeline: Pipeline) -> list[NodeSource]:
     # One query reads each node's code, data and folder state together, so that they belong to the same moment.
-    nodes = pipeline.nodes.select_related("package", "package_version__package", "current__package_version", "watch")
+    nodes = pipeline.nodes.with_state().select_related("current__package_version")
     return [NodeSource(node) for node in nodes.prefetch_related("writer_teams", "writer_users")]

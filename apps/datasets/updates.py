@@ -37,24 +37,26 @@ def retry_update(*, actor: Actor, node: Node) -> Import | None:
 
 
 def choose_package(*, actor: Actor, node: Node, package: Package) -> Import | None:
-    """Change the node's package. With imported data this gives a rebuild, and nothing changes unless it succeeds."""
+    """Change the node's package. With data of its own this gives a rebuild, and nothing changes unless it succeeds."""
     with revision.changing():
         node.refresh_from_db()
         node.pipeline.require_editor(actor)
         overtake(node, node.imports.filter(package__isnull=False).exclude(package=package))
         if package == node.package:
+            if actor.is_administrator and not node.may_use(package):
+                _give_back_package(node, actor)
             return None
-        require_usable(node, package, actor)
+        admit_package(node, package, actor)
         latest = package.latest_approved()
         if latest and (clash := pointer.name_clash(node, latest)):
             raise Refused(clash, field="package")
-        if latest is None and node.has_imported_data:
+        if latest is None and node.has_own_data:
             reason = note("The package %(name)s has no approved version to rebuild the data with.", name=package)
             raise Refused(reason, field="package")
 
         description = note("Chose the package %(name)s.", name=package)
         audit.record("node.package_chosen", actor=actor, subject=node, description=description)
-        if node.has_imported_data:
+        if node.has_own_data:
             return queue_import(node, Import.Kind.UPDATE, user_id=actor.user_id, package=package)
         node.package, node.failed_update, node.update_error = package, None, None
         pointer.point_to_initial_data(node, latest)
@@ -75,10 +77,24 @@ def send_next_import(node: Node) -> None:
         leases.send(following)
 
 
-def require_usable(node: Node, package: Package, actor: Actor) -> None:
+def admit_package(node: Node, package: Package, actor: Actor) -> None:
+    """An administrator's choice lets the node use the package for good. An editor must have the right already."""
+    if actor.is_administrator:
+        node.granted_packages.add(package)
+        return
     # Editors choose each other, so adding an owner to one's pipeline must not be enough.
-    if not node.may_use(package) or not Package.objects.visible_to(actor).filter(pk=package.pk).exists():
+    may_choose = node.may_use(package) and Package.objects.visible_to(actor).filter(pk=package.pk).exists()
+    if not may_choose and package not in node.granted_packages.all():
         raise Refused(package.why_not_usable(), field="package")
+
+
+def _give_back_package(node: Node, actor: Actor) -> None:
+    admit_package(node, node.package, actor)
+    description = note("Chose the package %(name)s.", name=node.package)
+    audit.record("node.package_chosen", actor=actor, subject=node, description=description)
+    node.refresh_from_db()
+    catch_up(node, actor)
+    retry_folder_file(node)
 
 
 def catch_up(node: Node, actor: Actor) -> Import | None:
@@ -90,7 +106,7 @@ def catch_up(node: Node, actor: Actor) -> Import | None:
         node.save()
     if latest is None or latest in (node.package_version, node.failed_update):
         return None
-    if node.has_imported_data:
+    if node.current is not None:
         waiting: Import | None = node.imports.pending().filter(kind=Import.Kind.UPDATE, package=None).first()
         return waiting or queue_import(node, Import.Kind.UPDATE)
     if clash := pointer.name_clash(node, latest):
@@ -102,13 +118,13 @@ def catch_up(node: Node, actor: Actor) -> Import | None:
     return None
 
 
-def record_failed_update(node: Node, version: PackageVersion, cause: Note) -> None:
+def record_failed_update(node: Node, version: PackageVersion, cause: Note, *, notifies: bool = True) -> None:
     is_news = node.failed_update != version
     node.failed_update = version
     node.update_error = note("The node could not move to %(version)s. %(cause)s", version=version, cause=cause)
     node.save()
     revision.move()
-    if is_news:
+    if is_news and notifies:
         node.notify_editors("node.update_failed", note("%(node)s could not be updated", node=node), node.update_error)
 
 

@@ -1,12 +1,14 @@
 """An editor's choices among a node's data versions."""
 
-from apps.core import audit, revision
+from django.http import FileResponse
+
+from apps.core import audit, files, revision
 from apps.core.actors import Actor
 from apps.core.errors import Refused
 from apps.core.notes import note
 from apps.datasets import pointer, updates, watching
-from apps.datasets.models import DataVersion, Import, Node
-from apps.packages.models import InitialData, PackageVersion
+from apps.datasets.models import DataVersion, Import, Review
+from apps.packages import rights
 
 
 def make_current(*, actor: Actor, version: DataVersion) -> Import | None:
@@ -22,13 +24,11 @@ def make_current(*, actor: Actor, version: DataVersion) -> Import | None:
         previous = node.current.number if node.current else "-"
         if version.package_version in usable:
             pointer.point_to(node, version)
-        elif version.is_initial:
-            _fall_back_on_initial_data(node, usable[0])
         else:
             return _queue_rebuild(actor, version)
 
         updates.overtake(node, node.imports.filter(kind=Import.Kind.RESTORE))
-        DataVersion.objects.filter(pk=version.pk).update(review=DataVersion.Review.NONE)
+        DataVersion.objects.filter(pk=version.pk).update(review=Review.NONE)
         pointer.pass_over_held_versions(node)
         watching.note_other_data_chosen(node, by_editor=True)
         description = note(
@@ -45,16 +45,17 @@ def decline_version(*, actor: Actor, version: DataVersion) -> None:
         version.node.pipeline.require_editor(actor)
         if not version.is_held:
             raise Refused(note("Version %(number)s is not held for review.", number=version.number))
-        version.review = DataVersion.Review.PASSED_OVER
+        version.review = Review.PASSED_OVER
         version.save(update_fields=["review"])
         description = note("Declined version %(number)s.", number=version.number)
         audit.record("node.version_declined", actor=actor, subject=version.node, description=description)
 
 
-def _fall_back_on_initial_data(node: Node, package_version: PackageVersion) -> None:
-    if not InitialData.objects.filter(version=package_version).exists():
-        raise Refused(note("%(version)s has no initial data.", version=package_version))
-    pointer.point_to_initial_data(node, package_version)
+def download_file(*, actor: Actor, version: DataVersion) -> FileResponse:
+    version.node.pipeline.require_editor(actor)
+    if version.is_initial:
+        rights.require_access_to_files(actor, version.package_version.package)
+    return files.download(version.file_id, version.file_name)
 
 
 def _queue_rebuild(actor: Actor, version: DataVersion) -> Import:

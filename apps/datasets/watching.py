@@ -7,10 +7,11 @@ from django.utils import timezone
 from apps.core import leases, revision
 from apps.core.notes import Note, note
 from apps.datasets.models import DataVersion, Import, Node, Outcome, Watch
+from apps.datasets.models.checks import checks_that_may_start
 from apps.folders.models import Folder
 
 # A change to any of these shows in answers, so it moves the revision number. An unchanged check moves nothing.
-SEEN_BY_CALLS = ("lag", "failure", "is_blocking", "imported_sha256")
+SEEN_BY_CALLS = ("lag", "failure", "is_blocking", "is_unreadable", "imported_sha256")
 
 READABLE = {"lag": None, "is_unreadable": False, "throttled_until": None}
 GOOD = {"failure": None, "failed_with": "", "is_blocking": False, "is_superseded": False}
@@ -40,7 +41,7 @@ def note_checked(watch: Watch, outcome: Outcome, message: Note | None, *, has_re
 
 
 def send_waiting_checks(watch: Watch) -> None:
-    for check in watch.checks_that_may_start():
+    for check in checks_that_may_start(watch):
         leases.send(check)
 
 

@@ -93,7 +93,8 @@ class PackageVersionViewSet(AuthorViewSet):
     lookup_field = "version"
 
     def get_queryset(self) -> QuerySet[PackageVersion]:
-        return Package.objects.visible_to(self.actor).get(name=self.kwargs["name"]).versions.all()
+        package = Package.objects.visible_to(self.actor).get(name=self.kwargs["name"])
+        return PackageVersion.objects.visible_to(self.actor).filter(package=package)
 
     @extend_schema(request=DecisionSerializer)
     @action(detail=True, methods=["post"])

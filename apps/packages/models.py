@@ -34,13 +34,14 @@ class Package(models.Model):
         verbose_name=_("owners"),
         related_name="packages",
         blank=True,
-        help_text=_("They can upload new versions."),
+        help_text=_("They can upload new versions, and download the zip and its initial file."),
     )
     is_shared = models.BooleanField(
         _("shared"),
         default=False,
         help_text=_(
-            "Any pipeline may use it, and any editor read it with its initial data. Otherwise only its owners."
+            "Any editor may add it to a pipeline, and see its initial data. "
+            "Otherwise only its owners and the administrators may."
         ),
     )
 
@@ -65,7 +66,11 @@ class Package(models.Model):
 
 class PackageVersionQuerySet(models.QuerySet["PackageVersion"]):
     def visible_to(self, actor: Actor) -> Self:
-        return self.filter(package__in=Package.objects.visible_to(actor))
+        """Sharing shows only what is approved: another version's examples may quote a column kept by mistake."""
+        if actor.is_administrator:
+            return self
+        owned = Package.objects.filter(owners__in=actor.user_ids)
+        return self.filter(models.Q(package__is_shared=True, status=Status.APPROVED) | models.Q(package__in=owned))
 
 
 class PackageVersion(models.Model):

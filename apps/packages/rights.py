@@ -28,8 +28,21 @@ def require_author(actor: Actor) -> None:
         raise Forbidden(note("Only administrators and pipeline editors can work with packages."))
 
 
+def is_owner(actor: Actor, package: Package) -> bool:
+    """An administrator counts as an owner of every package."""
+    return actor.is_administrator or (
+        actor.only_pipelines is None and package.owners.filter(pk__in=actor.user_ids).exists()
+    )
+
+
+def require_access_to_files(actor: Actor, package: Package) -> None:
+    """Sharing is not enough: an initial file holds the columns and sheets that the package leaves out."""
+    if not is_owner(actor, package):
+        raise Forbidden(note("Only the owners of %(name)s and the administrators can read its files.", name=package))
+
+
 def require_owner(actor: Actor, package: Package) -> None:
-    if not actor.is_administrator and not package.owners.filter(pk__in=actor.user_ids).exists():
+    if not is_owner(actor, package):
         raise Forbidden(
             note(
                 "The package %(name)s belongs to someone else. Choose another name, or ask to be added as an owner.",

@@ -93,7 +93,7 @@ def _create_version(
     actor: Actor, inspection: Inspection, sha256: str, digest: str, initial: InitialData | None
 ) -> PackageVersion:
     manifest = inspection.manifest
-    package, is_new = Package.objects.get_or_create(name=manifest.name, defaults={"is_shared": actor.is_administrator})
+    package, is_new = Package.objects.get_or_create(name=manifest.name)
     if is_new and actor.user_id:
         package.owners.add(actor.user_id)
     version = package.versions.create(

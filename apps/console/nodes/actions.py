@@ -10,7 +10,6 @@ from django.views.decorators.http import require_POST, require_safe
 
 from apps.console.nodes.pages import follow, node_view
 from apps.console.upload.forms import hand_in
-from apps.core import files
 from apps.core.actors import actor_of
 from apps.datasets import checking, updates, uploads, versions
 from apps.datasets.models import Node
@@ -41,6 +40,14 @@ def retry_update(request: HttpRequest, node: Node) -> HttpResponse:
 
 @require_POST
 @node_view
+def allow_package(request: HttpRequest, node: Node) -> HttpResponse:
+    actor_of(request).require_administrator()
+    updates.choose_package(actor=actor_of(request), node=node, package=node.package)
+    return redirect(node)
+
+
+@require_POST
+@node_view
 def make_current(request: HttpRequest, node: Node, number: int) -> HttpResponse:
     version = get_object_or_404(node.versions, number=number)
     if rebuild := versions.make_current(actor=actor_of(request), version=version):
@@ -60,8 +67,7 @@ def decline(request: HttpRequest, node: Node, number: int) -> HttpResponse:
 @require_safe
 @node_view
 def download(request: HttpRequest, node: Node, number: int) -> FileResponse:
-    version = get_object_or_404(node.versions, number=number)
-    return files.download(version.file_id, version.file_name)
+    return versions.download_file(actor=actor_of(request), version=get_object_or_404(node.versions, number=number))
 
 
 @require_POST

@@ -4,7 +4,7 @@ from typing import Any
 
 from django import forms
 from django.contrib import admin, messages
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.template.loader import render_to_string
@@ -12,7 +12,6 @@ from django.urls import URLPattern, path
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
-from apps.accounts.models import User
 from apps.console.nodes import actions, data, filters, trying
 from apps.console.nodes.forms import NewNodeForm, NodeForm, sections
 from apps.console.nodes.overview import overview
@@ -29,6 +28,7 @@ ROUTES = [
     ("import/", actions.import_file, "import"),
     ("imports/<int:import_id>/retry/", actions.retry_import, "retry_import"),
     ("retry-update/", actions.retry_update, "retry_update"),
+    ("allow-package/", actions.allow_package, "allow_package"),
     ("check/", actions.check_now, "check"),
     ("folders/<int:folder_id>/", actions.folder_files, "files"),
     ("versions/<int:number>/make-current/", actions.make_current, "make_current"),
@@ -53,9 +53,8 @@ class NodeAdmin(ServiceAdmin):
     section, position = Section.BUILD, 20
     introduction = _("A node puts one package to work for one pipeline, with its own data.")
     add_label = _("Add a node")
-    list_display = ["slug", "pipeline", "runs", "current_data", "state"]
+    list_display = ["slug", "pipeline", "runs", "current_data", "shown_state"]
     list_filter = [filters.PipelineFilter]
-    list_select_related = ["pipeline", "package", "package_version__package", "current", "watch"]
     search_fields = ["slug", "pipeline__name", "package__name"]
     ordering = ["pipeline__name", "slug"]
     add_form_template = "console/nodes/add.html"
@@ -63,10 +62,7 @@ class NodeAdmin(ServiceAdmin):
     view_on_site = False
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Node]:
-        return Node.objects.editable_by(actor_of(request)).annotate(
-            has_held=Exists(DataVersion.objects.awaiting_review().filter(node=OuterRef("pk"))),
-            has_owner=Exists(User.objects.filter(packages=OuterRef("package"), edited_pipelines=OuterRef("pipeline"))),
-        )
+        return Node.objects.editable_by(actor_of(request)).with_state()
 
     def has_view_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         return _edits_a_pipeline(request)
@@ -145,19 +141,8 @@ class NodeAdmin(ServiceAdmin):
         return render_to_string("console/nodes/current_cell.html", {"version": node.current})
 
     @admin.display(description=_("state"))
-    def state(self, node: Any) -> str:
-        watch = node.get_watch()
-        is_usable = node.package.is_shared or node.has_owner
-        states = [
-            (not (node.package_version and node.package_version.is_approved and is_usable), "bad", _("Not serving")),
-            (watch and watch.is_blocking, "bad", _("Source failing")),
-            (node.has_held, "warn", _("Newer file held")),
-            (watch and watch.is_in_trouble, "warn", _("Folder needs attention")),
-            (node.failed_update_id, "warn", _("Update failed")),
-            (node.current is None, "warn", _("No data yet")),
-            (True, "ok", _("Serving")),
-        ]
-        return next(badge(tone, str(label)) for holds, tone, label in states if holds)
+    def shown_state(self, node: Node) -> str:
+        return badge(node.state.tone, str(node.state.label))
 
 
 @admin.register(Import)

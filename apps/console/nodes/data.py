@@ -15,7 +15,7 @@ from apps.core.actors import actor_of
 from apps.core.errors import Refused
 from apps.core.notes import note
 from apps.datasets import changes, replays
-from apps.datasets.models import DataVersion, Node
+from apps.datasets.models import DataVersion, Node, Review
 from apps.sandbox.versions import TableComparison
 
 
@@ -105,7 +105,7 @@ def _pair(node: Node, query: dict[str, Any]) -> tuple[DataVersion, DataVersion]:
     # The version that its summary was made against or, once that one is gone, the nearest that was used.
     earlier = node.versions.filter(number__lt=new.number)
     base = None if new.base_number is None else earlier.filter(number=new.base_number).first()
-    return base or earlier.filter(review=DataVersion.Review.NONE).first() or new, new
+    return base or earlier.filter(review=Review.NONE).first() or new, new
 
 
 def _differences(table: TableComparison, offset: int) -> dict[str, Any]:

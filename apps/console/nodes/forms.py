@@ -59,7 +59,10 @@ class NodeForm(forms.ModelForm[Node]):
             "error_message": forms.Textarea({"rows": 2}),
         }
         help_texts = {
-            "package": _("With another package, the current file is imported again. If that fails, nothing changes."),
+            "package": _(
+                "With another package, the node's own file is imported again, and if that fails, nothing changes. "
+                "Initial data gives way to that package's."
+            ),
             "folder": _("The node follows one of its files, and imports it each time it changes."),
             "writer_users": _("Only members of the pipeline's teams are offered. Editors can always write."),
             "hold": _(
@@ -79,9 +82,8 @@ class NodeForm(forms.ModelForm[Node]):
         # What the node has now stays on offer, even if it could not be chosen again: saving must not drop it.
         fields["folder"].queryset = Folder.objects.filter(Q(pipelines=node.pipeline) | Q(pk=node.folder_id)).distinct()
         fields["folder"].empty_label = _("None: files are handed in")
-        usable = Q(is_shared=True) | Q(owners__edited_pipelines=node.pipeline)
-        on_offer = Q(usable, pk__in=fields["package"].queryset) | Q(pk=node.package_id)
-        fields["package"].queryset = Package.objects.filter(on_offer).distinct()
+        chosen = Q(pk=node.package_id) | Q(pk__in=node.granted_packages.all())
+        fields["package"].queryset = Package.objects.filter(Q(pk__in=fields["package"].queryset) | chosen)
         fields["package"].empty_label = None
         # A rebuild may change the package while this page is open, and saving it must not change it back.
         fields["package"].show_hidden_initial = True

@@ -4,11 +4,15 @@ from typing import Any
 
 from django.conf import settings
 from django.core.paginator import Paginator
+from django.db.models import Q
 from django.http import HttpRequest
 from django.urls import reverse
 
 from apps.console.upload.forms import drop_zone
-from apps.datasets.models import Check, Import, Node, Outcome
+from apps.core.actors import actor_of
+from apps.datasets.models import Check, Import, Node, Outcome, State
+from apps.packages import rights
+from apps.packages.models import Package
 
 VERSIONS_A_PAGE = 8
 RECENT_IMPORTS = 6
@@ -19,16 +23,20 @@ def overview(request: HttpRequest, node_id: int) -> dict[str, Any]:
     is_checking = Check.objects.pending().filter(watch__node=node_id).exists()
     pending = Import.objects.filter(node=node_id).pending().defer("report", "problems", "log").last()
     # Read afresh: a form that was refused has left its values on the admin's own instance.
-    related = ("pipeline", "package", "package_version__package", "current__imported_by", "folder", "watch")
-    node = Node.objects.select_related(*related).get(pk=node_id)
-    versions = node.versions.select_related("imported_by").defer("info", "report", "tables")
+    node = Node.objects.with_state().select_related("current__imported_by", "folder").get(pk=node_id)
+    versions = node.versions.select_related("imported_by", "package_version").defer("info", "report", "tables")
     imports = node.imports.select_related("user").defer("report", "problems", "log")
+    packages = Package.objects.filter(
+        Q(pk__in=node.versions.values("package_version__package")) | Q(pk=node.package_id)
+    )
     watch = node.get_watch()
     return {
         "node": node,
         "title": node.slug,
         "subtitle": None,
-        "stopped": node.why_not_serving(),
+        "stopped": node.explain(State.NOT_SERVING) if node.state == State.NOT_SERVING else None,
+        "owned_packages": {package.pk for package in packages if rights.is_owner(actor_of(request), package)},
+        "may_use_package": node.may_use(node.package),
         "awaiting": node.awaiting_approval(),
         "held": list(versions.awaiting_review()),
         "history": Paginator(versions, VERSIONS_A_PAGE).get_page(request.GET.get("page")),

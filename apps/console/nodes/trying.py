@@ -29,10 +29,8 @@ from apps.sandbox.errors import SandboxBusy
 def first_tool(request: HttpRequest, node: Node) -> HttpResponse:
     if stopped := node.why_not_serving():
         raise Refused(stopped)
-    assert node.package_version is not None
-    for name in node.package_version.tool_names:
-        if name not in node.hidden_tools:
-            return redirect("admin:try_tool", node.pipeline.slug, node.published_name(name))
+    if names := node.tool_names:
+        return redirect("admin:try_tool", node.pipeline.slug, names[0])
     raise Refused(note("The node has no tool to try. Tick one in its settings."))
 
 

@@ -42,7 +42,7 @@ class PackageAdmin(ServiceAdmin):
     formfield_overrides = {ManyToManyField: {"widget": Checklist}}
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Package]:
-        versions = PackageVersion.objects.only("package", "version", "status", "title")
+        versions = PackageVersion.objects.visible_to(actor_of(request)).only("package", "version", "status", "title")
         return Package.objects.visible_to(actor_of(request)).prefetch_related("owners", Prefetch("versions", versions))
 
     def has_add_permission(self, request: HttpRequest) -> bool:
@@ -80,8 +80,10 @@ class PackageAdmin(ServiceAdmin):
         context.update(
             title=package.name,
             subtitle=None,
-            versions=PackageVersion.objects.filter(package=package).select_related("uploaded_by"),
-            nodes=nodes.select_related("pipeline", "package_version"),
+            versions=PackageVersion.objects.visible_to(actor_of(request))
+            .filter(package=package)
+            .select_related("uploaded_by"),
+            nodes=[(node, None) for node in nodes.with_state()],
         )
         return super().render_change_form(request, context, *args, **kwargs)
 

@@ -10,15 +10,17 @@ from django.http import FileResponse, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.urls import URLPattern
 from django.utils.translation import gettext_lazy as _
-from django.views.decorators.http import require_POST
+from django.views.decorators.http import require_POST, require_safe
 
 from apps.console.packages.review import review
 from apps.core import files
 from apps.core.actors import actor_of
 from apps.core.admin_base import ReadOnlyAdmin
 from apps.core.errors import Refused
+from apps.datasets import forecasts
+from apps.datasets.models import Node
 from apps.datasets.replays import replay_update
-from apps.packages import services
+from apps.packages import rights, services
 from apps.packages.models import PackageVersion
 from apps.sandbox.errors import SandboxUnavailable
 
@@ -48,6 +50,7 @@ class PackageVersionAdmin(ReadOnlyAdmin):
     def get_urls(self) -> list[URLPattern]:
         return [
             self.route("<int:pk>/decide/", require_POST(self.decide_view), "decide"),
+            self.route("<int:pk>/revoke/", require_safe(self.revoke_view), "revoke"),
             self.route("<int:pk>/replay/<int:node_pk>/", require_POST(self.replay_view), "replay"),
             self.route("<int:pk>/download/", self.download_view, "download"),
             *super().get_urls(),
@@ -72,6 +75,21 @@ class PackageVersionAdmin(ReadOnlyAdmin):
             messages.success(request, done % {"version": version})
         return redirect(version)
 
+    def revoke_view(self, request: HttpRequest, pk: int) -> HttpResponse:
+        """Says what would stop, and asks. The answer goes to `decide_view`."""
+        actor_of(request).require_administrator()
+        version = self.find(request, pk)
+        if not version.is_approved:
+            return redirect(version)
+        nodes = Node.objects.filter(package_version=version).with_state()
+        return self.page(
+            request,
+            "console/packages/revoke.html",
+            title=_("Revoke %(version)s?") % {"version": version},
+            version=version,
+            nodes=[(node, forecasts.on_revocation(node, version)) for node in nodes],
+        )
+
     def replay_view(self, request: HttpRequest, pk: int, node_pk: int) -> HttpResponse:
         actor, version = actor_of(request), self.find(request, pk)
         node = get_object_or_404(version.package.nodes.editable_by(actor), pk=node_pk)
@@ -87,4 +105,5 @@ class PackageVersionAdmin(ReadOnlyAdmin):
 
     def download_view(self, request: HttpRequest, pk: int) -> FileResponse:
         version = self.find(request, pk)
+        rights.require_access_to_files(actor_of(request), version.package)
         return files.download(version.sha256, f"{version.package}-{version.version}.zip")

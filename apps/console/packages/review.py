@@ -6,7 +6,9 @@ from typing import Any
 
 from apps.console.packages.sources import compare_files, read_files
 from apps.core.actors import Actor
+from apps.datasets import forecasts
 from apps.datasets.models import Node
+from apps.packages import rights
 from apps.packages.models import PackageVersion, Status
 from apps.pipelines.models import Pipeline
 from apps.sandbox.errors import ScriptFailed
@@ -28,10 +30,10 @@ def review(actor: Actor, version: PackageVersion) -> dict[str, Any]:
         "baseline": baseline,
         "newer": approved.filter(pk__gt=version.pk).first(),
         "tools": list(_tools(version, baseline)),
-        "nodes": nodes.select_related("pipeline", "package_version", "current"),
+        "nodes": [(node, forecasts.on_approval(node, version)) for node in nodes.with_state()],
         "pipelines": Pipeline.objects.editable_by(actor),
         "approvals": version.approvals.select_related("decided_by"),
-        **_files(version, baseline),
+        **(_files(version, baseline) if rights.is_owner(actor, version.package) else {"hides_files": True}),
     }
 
 

@@ -12,7 +12,7 @@ from apps.core.errors import Refused
 from apps.core.notes import note
 from apps.datasets import checking, nodes, updates
 from apps.datasets.api.imports import FOLLOWED_IMPORT, CheckSerializer, ImportDetailSerializer, follow_check
-from apps.datasets.models import Node, Outcome
+from apps.datasets.models import Node, Outcome, State
 from apps.folders.models import Folder
 from apps.packages.models import Package
 from apps.pipelines.api import PipelinePartViewSet
@@ -36,6 +36,7 @@ class NodeSerializer(api.ModelSerializer):
     awaiting_approval = serializers.CharField(source="awaiting_approval.version", read_only=True, allow_null=True)
     version = serializers.IntegerField(source="current.number", read_only=True, allow_null=True)
     problem = api.NoteField(source="why_not_serving", help_text="Why the node offers no tools, if it offers none.")
+    state = serializers.ChoiceField(State.choices, read_only=True)
     update_error = api.NoteField()
 
     class Meta:
@@ -49,6 +50,7 @@ class NodeSerializer(api.ModelSerializer):
                 "package_version",
                 "awaiting_approval",
                 "version",
+                "state",
                 "problem",
                 "update_error",
             ],
@@ -66,13 +68,13 @@ class NodeViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, PipelinePart
 
     def get_queryset(self) -> QuerySet[Node]:
         self.pipeline.require_editor(self.actor)
-        related = self.pipeline.nodes.select_related("package", "package_version", "current", "folder")
+        related = self.pipeline.nodes.with_state().select_related("folder")
         return related.prefetch_related("writer_teams", "writer_users")
 
     def create(self, request: Request, **kwargs: str) -> Response:
         self.pipeline.require_editor(self.actor)
         node = nodes.create_node(actor=self.actor, pipeline=self.pipeline, **self.validated())
-        return self.present(node, status.HTTP_201_CREATED)
+        return self.present(self.get_queryset().get(pk=node.pk), status.HTTP_201_CREATED)
 
     @extend_schema(parameters=[api.WAIT], responses={200: NodeSerializer, 202: ImportDetailSerializer})
     def partial_update(self, request: Request, **kwargs: str) -> Response:

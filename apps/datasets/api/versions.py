@@ -8,7 +8,7 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from apps.core import api, files, leases
+from apps.core import api, leases
 from apps.core.pagination import Pagination
 from apps.datasets import changes, versions
 from apps.datasets.api.imports import ImportSerializer, NodePartViewSet
@@ -95,9 +95,8 @@ class VersionViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, NodePartV
     @extend_schema(responses={(200, "application/octet-stream"): bytes})
     @action(detail=True)
     def file(self, request: Request, **kwargs: str) -> FileResponse:
-        """The source file."""
-        version = self.get_object()
-        return files.download(version.file_id, version.file_name)
+        """The source file. A package's initial file is for its owners and the administrators."""
+        return versions.download_file(actor=self.actor, version=self.get_object())
 
     @extend_schema(parameters=[ChangesQuerySerializer], responses={200: Comparison, 422: api.ErrorSerializer})
     @action(detail=True, url_path="changes")

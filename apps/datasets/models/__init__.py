@@ -1,6 +1,8 @@
-from apps.datasets.models.imports import Import, Outcome
+from apps.datasets.models.checks import Check
+from apps.datasets.models.choices import Outcome, Review, State
+from apps.datasets.models.imports import Import
 from apps.datasets.models.nodes import Node
 from apps.datasets.models.versions import DataVersion, PrunedFile
-from apps.datasets.models.watches import Check, Watch
+from apps.datasets.models.watches import Watch
 
-__all__ = ["Check", "DataVersion", "Import", "Node", "Outcome", "PrunedFile", "Watch"]
+__all__ = ["Check", "DataVersion", "Import", "Node", "Outcome", "PrunedFile", "Review", "State", "Watch"]

@@ -11,24 +11,11 @@ from apps.core.actors import SYSTEM, Actor
 from apps.core.fields import JsonTextField
 from apps.core.models import Leased, LeasedQuerySet, StoredFile
 from apps.core.notes import NoteField
+from apps.datasets.models.choices import Outcome
 from apps.datasets.models.nodes import Node
 from apps.packages.models import Package
 
 logger = logging.getLogger(__name__)
-
-
-class Outcome(models.TextChoices):
-    QUEUED = "queued", _("Queued")
-    RUNNING = "running", _("Running")
-    IMPORTED = "imported", _("Imported")
-    REINSTATED = "reinstated", _("Reinstated")
-    UNCHANGED = "unchanged", _("Unchanged")
-    DUPLICATE = "duplicate", _("Duplicate")
-    HELD = "held", _("Held")
-    REFUSED = "refused", _("Refused")
-    FAILED = "failed", _("Failed")
-    UNREADABLE = "unreadable", _("Folder unreadable")
-    UNAVAILABLE = "unavailable", _("Sandbox unavailable")
 
 
 class Attempt(Leased):

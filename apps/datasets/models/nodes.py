@@ -1,4 +1,5 @@
-from typing import TYPE_CHECKING, Self
+from functools import cached_property
+from typing import Self
 
 from django.core.validators import MaxValueValidator, MinValueValidator, RegexValidator
 from django.db import models
@@ -9,12 +10,11 @@ from apps.accounts.models import Team, User
 from apps.core.actors import Actor
 from apps.core.notes import Note, NoteField, note
 from apps.core.notifications import notify
+from apps.datasets.models.choices import Review, State
+from apps.datasets.models.watches import Watch
 from apps.folders.models import Folder
 from apps.packages.models import Package, PackageVersion, Status
 from apps.pipelines.models import Pipeline
-
-if TYPE_CHECKING:
-    from apps.datasets.models.watches import Watch
 
 
 class NodeQuerySet(models.QuerySet["Node"]):
@@ -23,6 +23,15 @@ class NodeQuerySet(models.QuerySet["Node"]):
 
     def editable_by(self, actor: Actor) -> Self:
         return self.filter(pipeline__in=Pipeline.objects.editable_by(actor))
+
+    def with_state(self) -> Self:
+        """With all that `state` reads, in the same few queries however many nodes there are."""
+        held = Node.objects.filter(pk=models.OuterRef("pk"), versions__review=Review.WAITING)
+        return (
+            self.select_related("pipeline", "package", "package_version__package", "current", "watch")
+            .prefetch_related("granted_packages", "package__owners", "pipeline__editors")
+            .annotate(has_held_version=models.Exists(held))
+        )
 
 
 class Node(models.Model):
@@ -94,6 +103,8 @@ class Node(models.Model):
 
     package_version = models.ForeignKey(PackageVersion, models.PROTECT, null=True, editable=False, related_name="nodes")
     current = models.ForeignKey("DataVersion", models.RESTRICT, null=True, editable=False, related_name="+")
+    # Those that an administrator chose for this node, which may use them whether or not they are shared.
+    granted_packages = models.ManyToManyField(Package, editable=False, related_name="+")
     last_number = models.PositiveIntegerField(default=0, editable=False)
     failed_update = models.ForeignKey(PackageVersion, models.SET_NULL, null=True, editable=False, related_name="+")
     update_error = NoteField(null=True)
@@ -127,10 +138,61 @@ class Node(models.Model):
         return f"node:{self.pk}"
 
     @property
-    def has_imported_data(self) -> bool:
-        return self.current is not None and not self.current.is_initial
+    def is_on_initial_data(self) -> bool:
+        """The file in force came in the package, and is not also the folder's."""
+        watch = self.get_watch()
+        return self.current is not None and self.current.is_initial and not (watch and watch.is_in_force)
 
-    def get_watch(self) -> "Watch | None":
+    @property
+    def has_own_data(self) -> bool:
+        return self.current is not None and not self.is_on_initial_data
+
+    @property
+    def tool_names(self) -> list[str]:
+        """Those of the running version that are not hidden, as agents call them."""
+        names = self.package_version.tool_names if self.package_version else []
+        return [self.published_name(name) for name in names if name not in self.hidden_tools]
+
+    @cached_property
+    def has_held_version(self) -> bool:
+        return self.versions.filter(review=Review.WAITING).exists()
+
+    @property
+    def troubles(self) -> list[State]:
+        """Every state that applies, other than serving, the worst first."""
+        watch = self.get_watch()
+        is_stopped = self.why_not_serving() is not None
+        applies = {
+            State.NOT_SERVING: is_stopped or not self.tool_names,
+            State.SOURCE_FAILING: watch and watch.is_blocking,
+            State.HELD: self.has_held_version,
+            State.NO_DATA: self.current is None and not is_stopped,
+            State.OUTDATED: watch and watch.is_in_trouble and not watch.is_blocking,
+            State.UPDATE_FAILED: self.failed_update_id and not is_stopped,
+        }
+        return [state for state, holds in applies.items() if holds]
+
+    @property
+    def state(self) -> State:
+        return next(iter(self.troubles), State.SERVING)
+
+    def explain(self, state: State) -> Note | None:
+        """The cause of one of its troubles, for its editors."""
+        watch = self.get_watch()
+        match state:
+            case State.NOT_SERVING:
+                return self.why_not_serving() or note("The package has no tool, or all of them are hidden.")
+            case State.SOURCE_FAILING | State.OUTDATED if watch:
+                return watch.failure or watch.lag  # type: ignore[no-any-return]
+            case State.HELD if held := self.versions.filter(review=Review.WAITING).first():
+                return held.why_held()
+            case State.NO_DATA:
+                return note("There is no data yet: a file must be imported first.")
+            case State.UPDATE_FAILED:
+                return self.update_error  # type: ignore[no-any-return]
+        return None
+
+    def get_watch(self) -> Watch | None:
         return getattr(self, "watch", None)
 
     def notify_editors(self, event: str, subject: Note, message: Note) -> None:
@@ -152,7 +214,11 @@ class Node(models.Model):
         return self.hold == self.Hold.ALWAYS or (self.hold == self.Hold.SUSPICIOUS and is_suspicious)
 
     def may_use(self, package: Package) -> bool:
-        return package.is_shared or package.owners.filter(edited_pipelines=self.pipeline_id).exists()
+        return (
+            package.is_shared
+            or package in self.granted_packages.all()
+            or not set(package.owners.all()).isdisjoint(self.pipeline.editors.all())
+        )
 
     def approved_versions(self) -> list[PackageVersion]:
         """The versions that may see a new file, in the order they are tried: the latest, then the one running."""
@@ -183,7 +249,7 @@ class Node(models.Model):
         if not self.may_use(self.package):
             return note(
                 "The package %(name)s is not shared, and none of its owners edits this pipeline. "
-                "An administrator can share it.",
+                "An administrator can share it, or let this node use it.",
                 name=self.package,
             )
         return None

@@ -7,7 +7,8 @@ from django.utils.translation import gettext_lazy as _
 
 from apps.accounts.models import User
 from apps.core.actors import Actor
-from apps.core.notes import NoteField
+from apps.core.notes import Note, NoteField, note
+from apps.datasets.models.choices import Review
 from apps.datasets.models.nodes import Node
 from apps.packages.models import BuiltData, PackageVersion
 
@@ -17,20 +18,16 @@ class DataVersionQuerySet(models.QuerySet["DataVersion"]):
         return self.filter(node__in=Node.objects.editable_by(actor))
 
     def awaiting_review(self) -> Self:
-        return self.filter(review=DataVersion.Review.WAITING)
+        return self.filter(review=Review.WAITING)
 
 
 class DataVersion(BuiltData):
-    """An immutable SQLite file. Number 0 is always the initial data of the package version that the node runs."""
-
-    class Review(models.TextChoices):
-        NONE = "", ""
-        WAITING = "waiting", _("Held for review")
-        PASSED_OVER = "passed_over", _("Held, and never used")
+    """An immutable SQLite file. A number is never given twice, and 0 is the initial data that a node started with."""
 
     node = models.ForeignKey(Node, models.CASCADE, verbose_name=_("node"), related_name="versions")
     number = models.PositiveIntegerField(_("number"))
     package_version = models.ForeignKey(PackageVersion, models.PROTECT, verbose_name=_("built by"), related_name="+")
+    is_initial = models.BooleanField(default=False, help_text="Its file came in the package, and is for its owners.")
     imported_at = models.DateTimeField(_("imported"), default=timezone.now)
     imported_by = models.ForeignKey(User, models.SET_NULL, verbose_name=_("imported by"), null=True, related_name="+")
     base_number = models.PositiveIntegerField(null=True, help_text="The version that the summary compares with.")
@@ -50,16 +47,21 @@ class DataVersion(BuiltData):
         return gettext("Version %(number)s of %(node)s") % {"number": self.number, "node": self.node}
 
     @property
-    def is_initial(self) -> bool:
-        return self.number == 0
-
-    @property
     def is_current(self) -> bool:
         return self.node.current_id == self.pk
 
     @property
     def is_held(self) -> bool:
-        return self.review == self.Review.WAITING
+        return self.review == Review.WAITING
+
+    def why_held(self) -> Note:
+        headline = note(
+            "%(file)s is imported as version %(number)s, and held until an editor makes it current.",
+            file=self.file_name,
+            number=self.number,
+        )
+        reason = self.suspicion or note("This node holds every new version for review.")
+        return Note.join([headline, self.summary, reason])
 
 
 class PrunedFile(models.Model):

@@ -3,17 +3,13 @@ from django.utils import timezone
 
 from apps.core.models import StoredFile
 from apps.core.notes import NoteField
-from apps.datasets.models.imports import Attempt, Import, Outcome
-from apps.datasets.models.nodes import Node
-
-# However many nodes watch a folder that has gone silent, it leaves the workers' other slots to the other folders.
-CHECKS_PER_FOLDER = 8
+from apps.datasets.models.choices import Outcome
 
 
 class Watch(models.Model):
     """What a node remembers of its folder's file. Choosing another folder or file starts a new row."""
 
-    node = models.OneToOneField(Node, models.CASCADE, related_name="watch")
+    node = models.OneToOneField("Node", models.CASCADE, related_name="watch")
     created_at = models.DateTimeField(default=timezone.now)
     scheduled_at = models.DateTimeField(null=True)
 
@@ -59,33 +55,4 @@ class Watch(models.Model):
 
     @property
     def is_importing(self) -> bool:
-        return Import.objects.pending().filter(watch=self).exists()
-
-    def checks_that_may_start(self) -> list["Check"]:
-        """Among all the checks of this watch's folder: the oldest ones, and one at a time for each node."""
-        of_folder = models.Q(watch__node__folder=self.node.folder_id)
-        earlier = Check.objects.pending().filter(watch=models.OuterRef("watch"), pk__lt=models.OuterRef("pk"))
-        importing = Import.objects.pending().filter(watch=models.OuterRef("watch"))
-        ready = Check.objects.claimable().filter(of_folder, ~models.Exists(earlier), ~models.Exists(importing))
-        room = CHECKS_PER_FOLDER - Check.objects.running().filter(of_folder).count()
-        return list(ready.order_by("pk")[: max(room, 0)])
-
-
-class Check(Attempt):
-    """One look at the folder. If the file changed, it ends by queueing `run`, whose outcome becomes its own."""
-
-    queue = "checks"
-
-    watch = models.ForeignKey(Watch, models.CASCADE, related_name="checks")
-    lists_files = models.BooleanField(default=False, help_text="Also look for a newer file beside the watched one.")
-    run = models.ForeignKey(Import, models.SET_NULL, null=True, related_name="+")
-
-    def __str__(self) -> str:
-        return str(self.watch)
-
-    @property
-    def conclusion(self) -> Attempt:
-        return self.run or self
-
-    def is_next(self) -> bool:
-        return any(check.pk == self.pk for check in self.watch.checks_that_may_start())
+        return bool(self.imports.pending().exists())

@@ -2,11 +2,13 @@ import io
 
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
+from playwright.sync_api import expect
 
 from apps.core import loop
 from apps.core.actors import SYSTEM
 from apps.packages.uploads import upload_package
 from tests.support import tarifs
+from tests.support.browser import screenshot
 from tests.support.pages import text_of
 
 DISCOUNT = '''
@@ -48,7 +50,7 @@ def test_an_update_shows_what_it_changes_before_anyone_approves_it(admin, member
     assert member.price() == "10.00"
 
 
-def test_a_decision_covers_only_the_zip_that_was_shown(admin, member, node, release):
+def test_a_decision_covers_only_the_zip_that_was_shown(admin, member, node, release, workers):
     version = release("1.1.0", factor=2, approve=False)
     assert "not the SHA-256" in text_of(decide(admin, version, "approve", sha256="0" * 64))
     assert version.status == "pending"
@@ -56,9 +58,32 @@ def test_a_decision_covers_only_the_zip_that_was_shown(admin, member, node, rele
     assert "Trop cher" in text_of(decide(admin, version, "reject", comment="Trop cher"), "#decision")
     assert member.price() == "10.00"
     decide(admin, version, "approve")
+    workers.settle()
     assert member.price() == "20.00"
     decide(admin, version, "revoke")
+    workers.settle()
     assert member.price() == "10.00"
+
+
+def test_revoke_says_what_will_stop_on_each_node_then_asks(visit, admin, member, node, release, workers):
+    second = release("1.1.0", extra=DISCOUNT)
+    workers.settle()
+    page = visit(second.get_absolute_url(), admin)
+
+    page.get_by_role("link", name="Revoke").click()
+    expect(page.locator("#consequences li")).to_contain_text(
+        "Ventes › tarifsThese tools stop at once: price, references, discount. The node offers no tools until it has "
+        "moved to tarifs 1.0.0. That version does not have: discount. It keeps its file"
+    )
+    screenshot(page, "revoke")
+    assert "discount" in member.tools()
+    page.get_by_role("button", name="Yes, revoke it").click()
+    expect(page.locator("h1")).to_contain_text("Revoked")
+    workers.settle()
+
+    assert member.tools() == ["price", "references", "data_status"]
+    last = admin.pages.get(f"/admin/packages/packageversion/{node.package_version_id}/revoke/")
+    assert "No other version is approved, so the node will offer no tools." in text_of(last, "#consequences")
 
 
 @pytest.mark.parametrize(

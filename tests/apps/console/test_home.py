@@ -2,13 +2,16 @@ import dataclasses
 
 import pytest
 from django.test import Client
+from django.utils import timezone
 
 from apps.console import home
+from apps.core import revision
+from apps.datasets.models import State, Watch
 from apps.sandbox.errors import SandboxUnavailable
 from tests.support import tarifs
 from tests.support.folders import LocalFolder
 from tests.support.pages import text_of
-from tests.support.people import NODE
+from tests.support.people import NODE, PIPELINE
 
 
 def attention(person):
@@ -20,7 +23,7 @@ def test_the_home_page_lists_what_needs_each_person(admin, editor, outsider, nod
     editor.hand_in(tarifs.csv(13))
     editor.patch(f"{NODE}/", hold="always")
     editor.hand_in(tarifs.csv(14))
-    assert "Version 2 of ventes/tarifs Held for review" in attention(editor)
+    assert "ventes/tarifs Newer file held tarifs.csv is imported as version 2" in attention(editor)
 
     release("1.1.0", extra=tarifs.SUPERSTITIOUS)
     settings.HNS_LOCAL_FOLDERS = [tmp_path]
@@ -35,6 +38,42 @@ def test_the_home_page_lists_what_needs_each_person(admin, editor, outsider, nod
 
     admin.post("pipelines/", slug="achats", name="Achats", editors=["outsider"])
     assert "ventes" not in text_of(outsider.pages.get("/admin/")).lower()
+
+
+def test_every_door_gives_a_node_the_same_state(pipeline, release, admin, editor, member, workers):
+    def require(state):
+        pages = [
+            attention(editor),
+            text_of(editor.pages.get(f"/admin/pipelines/pipeline/{pipeline.pk}/"), ".source"),
+            text_of(editor.pages.get("/admin/datasets/node/"), "#result_list"),
+            text_of(member.pages.get("/")),
+        ]
+        assert [editor.get(f"{NODE}/").json()["state"], member.status()["state"]] == [state.value] * 2
+        assert [str(state.label) in page for page in pages] == [state != State.SERVING, True, True, True]
+        assert state == State.SERVING or "Nothing needs you" not in pages[0]
+
+    def change_the_watch(**values):
+        with revision.changing():
+            Watch.objects.update_or_create(node=pipeline.nodes.get(), defaults={"checked_at": timezone.now(), **values})
+
+    release(initial=None, approve=False)
+    editor.post(f"{PIPELINE}/nodes/", slug="tarifs", package="tarifs", max_age_seconds=3600)
+    require(State.NOT_SERVING)
+    admin.decide("approve", admin.get("packages/tarifs/versions/1.0.0/").json())
+    require(State.NO_DATA)
+    editor.hand_in(tarifs.csv(13))
+    require(State.SERVING)
+    release("1.1.0", extra=tarifs.SUPERSTITIOUS)
+    workers.settle()
+    require(State.UPDATE_FAILED)
+    change_the_watch(is_unreadable=True)
+    require(State.OUTDATED)
+    editor.hand_in(tarifs.csv(13, rows=[]))
+    require(State.HELD)
+    change_the_watch(is_blocking=True)
+    require(State.SOURCE_FAILING)
+    editor.patch(f"{NODE}/", hidden_tools=["price", "references"])
+    require(State.NOT_SERVING)
 
 
 def test_an_administrator_learns_why_the_sandbox_fails_its_self_test(admin, monkeypatch):

@@ -9,7 +9,7 @@ from apps.core import revision
 from apps.core.actors import SYSTEM
 from apps.datasets import freshness
 from apps.datasets.freshness import FOLDER_WAIT
-from apps.datasets.models import Check, Watch, watches
+from apps.datasets.models import Check, Watch, checks
 from apps.datasets.nodes import create_node
 from apps.folders.backends import base, watchdog
 from apps.jobs.models import Job
@@ -59,7 +59,7 @@ def test_one_call_waits_and_no_other_until_the_maximum_age_has_passed(silence, s
 def test_however_many_nodes_watch_it_another_pipeline_has_its_checks_imports_and_calls(
     silence, node, local_folder, admin, monkeypatch
 ):
-    monkeypatch.setattr(watches, "CHECKS_PER_FOLDER", 2)
+    monkeypatch.setattr(checks, "CHECKS_PER_FOLDER", 2)
     for slug in "abcd":
         source = {"folder": "partage", "source_file": "tarifs.csv"}
         assert admin.post(f"{PIPELINE}/nodes/", slug=slug, prefix=slug, package="tarifs", **source).status_code == 201

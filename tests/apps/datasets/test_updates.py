@@ -7,6 +7,8 @@ from apps.pipelines.calls import call_tool_blocking
 from apps.pipelines.models import Door
 from apps.pipelines.snapshot import take_snapshot
 from apps.pipelines.sources import CallContext, ToolError
+from tests.support.node_pages import node_url
+from tests.support.pages import text_of
 from tests.support.people import NODE, PIPELINE
 from tests.support.tarifs import SOURCE, SUPERSTITIOUS, csv
 
@@ -29,15 +31,16 @@ def test_an_unapproved_version_sees_no_data_and_the_node_says_so(pipeline, relea
     assert editor.call(sku="A1").status_code == 404
 
 
-def test_a_node_runs_the_last_uploaded_of_the_approved_versions(node, release, editor):
+def test_a_node_runs_the_last_uploaded_of_the_approved_versions(node, release, editor, workers):
     release("3.0.0", factor=3)
-    release("2.0.0", factor=2, initial=20)
+    release("2.0.0", factor=2)
     release("4.0.0", approve=False)
+    workers.settle()
 
     state = editor.get(f"{NODE}/").json()
 
-    assert (state["package_version"], state["awaiting_approval"], state["version"]) == ("2.0.0", "4.0.0", 0)
-    assert editor.price() == "40.00"
+    assert (state["package_version"], state["awaiting_approval"]) == ("2.0.0", "4.0.0")
+    assert editor.price() == "20.00"
 
 
 def test_an_update_switches_code_and_data_together(node, release, editor, workers):
@@ -113,8 +116,9 @@ def test_a_revoked_version_does_not_come_back_after_a_failed_rebuild(node, relea
     assert editor.price() == "20.00"
 
 
-def test_a_version_revoked_during_an_import_does_not_publish(node, release, editor, monkeypatch):
+def test_a_version_revoked_during_an_import_does_not_publish(node, release, editor, workers, monkeypatch):
     second, build = release("2.0.0", factor=2), importing.build
+    workers.settle()
 
     def build_then_revoke(plan):
         built = build(plan)
@@ -123,7 +127,8 @@ def test_a_version_revoked_during_an_import_does_not_publish(node, release, edit
 
     monkeypatch.setattr(importing, "build", build_then_revoke)
 
-    assert editor.hand_in(csv(12))["version"] == 1
+    assert editor.hand_in(csv(12))["version"] == 2
+    workers.settle()
     assert editor.price() == "12.00"
 
 
@@ -152,16 +157,25 @@ def test_choosing_another_package_rebuilds_the_data_or_is_refused(node, release,
     assert editor.price() == "28.00"
 
 
-def test_a_node_that_has_lost_its_package_gets_nothing_more_of_it_until_it_is_shared_again(
-    node, release, admin, editor
+def test_a_node_that_has_lost_its_package_says_so_until_an_administrator_gives_it_back(
+    pipeline, release, admin, editor, workers
 ):
+    release()
+    editor.post(f"{PIPELINE}/nodes/", slug="tarifs", package="tarifs")
     admin.patch("packages/tarifs/", is_shared=False)
-    release("2.0.0", initial=99)
+    release("2.0.0", factor=2)
 
-    assert b"99" not in editor.get(f"{NODE}/versions/0/file/").getvalue()
+    assert editor.get(f"{NODE}/").json()["package_version"] == "1.0.0"
     assert editor.hand_in(csv(11))["outcome"] == "refused"
-    admin.patch("packages/tarifs/", is_shared=True)
-    assert editor.price() == "99.00"
+    assert "Not serving The package tarifs is not shared" in text_of(editor.pages.get("/admin/"), "#attention")
+    editor.patch(f"{NODE}/", package="tarifs")
+    assert editor.tools() == ["data_status"]
+
+    node = pipeline.nodes.get()
+    assert "Let this node use the package" in admin.pages.get(node_url(node)).text
+    admin.pages.post(node_url(node, "allow_package"))
+    workers.settle()
+    assert editor.price() == "20.00"
 
 
 def test_an_editors_last_choice_wins_over_a_rebuild_that_is_still_waiting(node, release, editor, workers):

@@ -116,6 +116,8 @@ def test_an_editors_package_stays_theirs_until_an_administrator_shares_it(pipeli
     assert rival.post("pipelines/achats/nodes/", **node).status_code == 201
     admin.patch("packages/tarifs/", is_shared=False)
     assert rival.post("pipelines/achats/tools/references/").status_code == 404
+    assert admin.post("pipelines/achats/nodes/", slug="placed", package="tarifs", prefix="placed").status_code == 201
+    assert rival.post("pipelines/achats/tools/placed_references/").status_code == 200
 
     admin.patch("packages/tarifs/", owners=["editor", "rival"])
     assert rival.upload_package(tarifs.package("2.0.0")).status_code == 201

@@ -61,7 +61,8 @@ ROUTES = [
     Route("GET", "/admin/packages/package/spreadsheet/", STAFF),
     Route("POST", f"/admin/packages/package/spreadsheet/{UUID(int=1)}/", STAFF),
     *model_routes("packages/packageversion", "package_version", listing=STAFF, view=STAFF),
-    Route("GET", f"{VERSION}/download/", STAFF),
+    Route("GET", f"{VERSION}/download/", ADMINS),
+    Route("GET", f"{VERSION}/revoke/", ADMINS),
     Route("POST", f"{VERSION}/decide/", ADMINS, decision),
     Route("POST", f"{VERSION}/replay/{{node.pk}}/", ADMINS),
     # Pipelines and folders

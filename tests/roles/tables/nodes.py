@@ -2,7 +2,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 
 from apps.datasets.models import Import
 from apps.folders.models import Folder
-from tests.roles.table import EDITORS, MEMBERS, STAFF, WRITERS, Route
+from tests.roles.table import ADMINS, EDITORS, MEMBERS, STAFF, WRITERS, Route
 
 NODES = "/admin/datasets/node"
 NODE = NODES + "/{node.pk}"
@@ -34,10 +34,12 @@ ROUTES = [
     Route("POST", f"{NODE}/import/", EDITORS, a_file),
     Route("POST", NODE + "/imports/{failed_import.pk}/retry/", EDITORS),
     Route("POST", f"{NODE}/retry-update/", EDITORS),
+    Route("POST", f"{NODE}/allow-package/", ADMINS),
     Route("POST", f"{NODE}/check/", EDITORS),
     Route("GET", NODE + "/folders/{picked_folder.pk}/", EDITORS),
     Route("POST", f"{NODE}/versions/0/make-current/", EDITORS),
     Route("POST", f"{NODE}/versions/1/decline/", EDITORS),
+    Route("GET", f"{NODE}/versions/0/file/", ADMINS),
     Route("GET", f"{NODE}/versions/1/file/", EDITORS),
     Route("GET", f"{NODE}/data/", EDITORS),
     Route("GET", f"{NODE}/changes/", EDITORS),

@@ -86,6 +86,7 @@ ROUTES = [
     Route("POST", NODE + "/imports/{failed_import.pk}/retry/", EDITORS),
     Route("GET", f"{NODE}/versions/", EDITORS),
     Route("GET", f"{NODE}/versions/1/", EDITORS),
+    Route("GET", f"{NODE}/versions/0/file/", ADMINS),
     Route("GET", f"{NODE}/versions/1/file/", EDITORS),
     Route("GET", f"{NODE}/versions/1/changes/", EDITORS, {"since": 0}),
     Route("POST", f"{NODE}/versions/0/make-current/", EDITORS),

@@ -8,9 +8,7 @@ from playwright.sync_api import expect
 
 from apps.console.members.clients import CLIENTS
 from apps.core.actors import SYSTEM
-from apps.datasets.models import Watch
 from apps.datasets.nodes import create_node
-from apps.packages.models import Package
 from apps.pipelines.services import create_pipeline
 from tests.support.bearers import doors, later
 from tests.support.browser import screenshot, sign_in
@@ -29,21 +27,11 @@ def test_my_pipelines_tell_the_state_of_their_data_and_who_may_update_it(node, e
 
     writer.hand_in(csv(12))
     assert "Version 1, from tarifs.csv" in home()
-    assert "In service" in home()
+    assert "Serving" in home()
 
     editor.patch(f"{NODE}/", hold="always")
     writer.hand_in(csv(14))
-    assert "Newer file held" in home()
-
-    Watch.objects.create(node=node, is_unreadable=True)
-    assert "May be outdated" in home()
-    Watch.objects.update(is_blocking=True)
-    assert "Stopped" in home()
-
-    Package.objects.update(is_shared=False)
-    assert "Not available" in home()
-    node.package.owners.add(editor.user)
-    assert "Not available" not in home()
+    assert "A newer file is waiting for an editor’s review." in home()
 
 
 def test_my_pages_cost_the_same_however_much_they_list(node, member, sales):

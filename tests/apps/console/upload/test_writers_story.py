@@ -15,6 +15,11 @@ def test_a_writer_corrects_a_faulty_file_and_sees_what_it_changed(visit, writer,
         expect(page.locator("[aria-current=step]")).to_have_text("Waiting for its turn")
     expect(page.locator(".problems tbody tr")).to_contain_text("B2")
     screenshot(page, "upload-failed")
+    page.set_viewport_size({"width": 390, "height": 700})
+    screenshot(page, "upload-failed-phone")
+    cause = page.locator(".problems .cause").bounding_box()
+    assert 0 <= cause["x"] < cause["x"] + cause["width"] <= 390
+    assert page.locator(".problems").evaluate("table => table.parentNode.scrollWidth <= table.parentNode.clientWidth")
     assert "reading tarifs.csv" in node.imports.get().log
     assert "reading tarifs.csv" not in page.content()
     with page.expect_download() as download:
