@@ -37,7 +37,9 @@ def assess(old: DataVersion, new: DataVersion) -> tuple[Note | None, Note | None
         comparison = _compare(old, new, None, 0, 0)
     except ScriptFailed:
         return None, note("It could not be compared with the previous version.")
-    oddities = [*_newly_absent_columns(old, new), *(odd for table in comparison.tables for odd in _oddities(table))]
+    gone = _absent_columns(new) - _absent_columns(old)
+    oddities = [note("the column %(column)s is no longer in the file", column=header) for header in sorted(gone)]
+    oddities += [oddity for table in comparison.tables for oddity in _oddities(table, gone)]
     suspicion = note("This looks odd: %(reasons)s.", reasons=Note.join(oddities, "; ")) if oddities else None
     return summarise(comparison), suspicion
 
@@ -63,23 +65,19 @@ def _compare(old: DataVersion, new: DataVersion, table: str | None, offset: int,
     return versions.compare(settings.HNS_SANDBOX, old=before, new=after, table=table, offset=offset, limit=limit)
 
 
-def _newly_absent_columns(old: DataVersion, new: DataVersion) -> Iterator[Note]:
-    def absent(version: DataVersion) -> set[str]:
-        return {header for table in version.report.get("tables", []) for header in table["absent_columns"]}
-
-    for header in sorted(absent(new) - absent(old)):
-        yield note("the column %(column)s is no longer in the file", column=header)
+def _absent_columns(version: DataVersion) -> set[str]:
+    return {header for table in version.report.get("tables", []) for header in table["absent_columns"]}
 
 
-def _oddities(table: TableComparison) -> Iterator[Note]:
+def _oddities(table: TableComparison, gone: set[str]) -> Iterator[Note]:
     if (table.old_rows - table.new_rows) * 3 > table.old_rows:
         yield note(
             "%(table)s went from %(old)s rows to %(new)s", table=table.name, old=table.old_rows, new=table.new_rows
         )
     headers = {column.name: column.header for column in table.columns}
     for name, factor in table.median_factors.items():
-        if not 1 / SUSPICIOUS_FACTOR < factor < SUSPICIOUS_FACTOR:
-            column = headers.get(name, name)
+        column = headers.get(name, name)
+        if column not in gone and not 1 / SUSPICIOUS_FACTOR < factor < SUSPICIOUS_FACTOR:
             yield note("most values of %(column)s moved by %(change)s", column=column, change=_percentage(factor - 1))
 
 

@@ -15,6 +15,7 @@ Values = tuple[Any, ...]
 Difference = tuple[Values | None, Values | None]  # the old row and the new one
 
 NUMBER_TYPES = {"int", "Decimal", "float"}
+ENOUGH_VALUES = 10
 _HUGE = 1e300  # JSON has no infinity
 _NO_TABLE: Table = {"rows": 0, "key": [], "columns": []}
 
@@ -82,7 +83,7 @@ class TablePair:
             "removed": removed,
             "changed": changed,
             "largest_change": _largest(moves),
-            "median_factors": self._median_factors(factors),
+            "median_factors": self._median_factors(matched, changed, factors),
             **pager.page(self._differences(loose, changed, added, removed), changed + added + removed, self._present),
         }
 
@@ -124,22 +125,37 @@ class TablePair:
                 kept.extend([factor for factor in column if factor is not None and abs(factor) < _HUGE])
         return matched, changed, {name: column for name, column in factors.items() if column}
 
-    def _median_factors(self, factors: dict[str, "array[float]"]) -> dict[str, float]:
-        """How far each column of numbers moved: row by row if keys match most of its values, or else as a whole."""
-        medians = {}
-        for name in self.numbers:
-            paired = factors.get(name, ())
-            if paired and len(paired) * 2 >= min(self.old["rows"], self.new["rows"]):
-                medians[name] = median(paired)
-                continue
-            old, new = self._sizes("o", name), self._sizes("n", name)
-            if paired and len(paired) * 2 >= min(len(old), len(new)):
-                medians[name] = median(paired)
-            elif old and new:
-                medians[name] = min(median(new) / median(old), _HUGE)
-            elif self.new["rows"] and len(old) * 2 > self.old["rows"]:
-                medians[name] = 0  # most rows had a value, and none is left
-        return {name: _tidy(factor) for name, factor in medians.items()}
+    def _median_factors(self, matched: int, changed: int, factors: dict[str, "array[float]"]) -> dict[str, float]:
+        """How far each column of numbers moved: row by row if keys match most rows, or else as a whole."""
+        keys_match = matched > 0 and matched * 2 >= min(self.old["rows"], self.new["rows"])
+        medians = {
+            name: median(factors[name]) if keys_match and name in factors else self._whole_factor(name, keys_match)
+            for name in self.numbers
+        }
+        if keys_match and changed * 2 >= matched:
+            texts = (name for name in self.shared if self.types["o"][name] == self.types["n"][name] == "str")
+            medians |= {name: self._text_factor(name, matched) for name in texts if name not in self.key}
+        return {name: _tidy(factor) for name, factor in medians.items() if factor is not None}
+
+    def _whole_factor(self, name: str, keys_match: bool) -> float | None:
+        old, new = self._sizes("o", name), self._sizes("n", name)
+        is_mostly_filled = len(old) * 2 > self.old["rows"]
+        if not new:
+            return 0 if is_mostly_filled and self.new["rows"] else None
+        # A few scattered values, such as the month's discounts, say nothing of each other.
+        if is_mostly_filled or (not keys_match and min(len(old), len(new)) >= ENOUGH_VALUES):
+            return min(median(new) / median(old), _HUGE)
+        return None
+
+    def _text_factor(self, name: str, matched: int) -> float | None:
+        """One "on request" among its prices makes a column text. It still counts if most of its cells are numbers."""
+        old, new = (
+            f"case when {column} not glob '*[^0-9.,]*' then cast(replace({column}, ',', '.') as real) end"
+            for column in (f"o.{quote(name)}", f"n.{quote(name)}")
+        )
+        pairs = f"select ({new}) / ({old}) as factor from {self.matched} where not {self._is_loose('n')}"
+        factors = [factor for (factor,) in self.run(f"select factor from ({pairs}) where factor < {_HUGE}")]
+        return median(factors) if len(factors) * 2 > matched else None
 
     def _sizes(self, side: str, name: str) -> "array[float]":
         """The column's values without their signs or zeros, which could put a median anywhere."""

@@ -24,7 +24,7 @@ def overview(request: HttpRequest, node_id: int) -> dict[str, Any]:
     pending = Import.objects.filter(node=node_id).pending().defer("report", "problems", "log").last()
     # Read afresh: a form that was refused has left its values on the admin's own instance.
     node = Node.objects.with_state().select_related("current__imported_by", "folder").get(pk=node_id)
-    versions = node.versions.select_related("imported_by", "package_version").defer("info", "report", "tables")
+    versions = node.versions.select_related("imported_by", "package_version__package").defer("info", "report", "tables")
     imports = node.imports.select_related("user").defer("report", "problems", "log")
     packages = Package.objects.filter(
         Q(pk__in=node.versions.values("package_version__package")) | Q(pk=node.package_id)

@@ -43,4 +43,7 @@ def unshare_packages(apps, schema_editor):
 class Migration(migrations.Migration):
     dependencies = [("datasets", "0003_private_packages"), ("core", "0001_initial")]
 
-    operations = [migrations.RunPython(mark_initial_data), migrations.RunPython(unshare_packages)]
+    operations = [
+        migrations.RunPython(mark_initial_data, migrations.RunPython.noop),
+        migrations.RunPython(unshare_packages, migrations.RunPython.noop),
+    ]

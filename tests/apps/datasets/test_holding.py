@@ -146,3 +146,14 @@ def test_an_old_file_put_back_in_the_folder_is_held_like_any_other(folder, edito
     assert put(longer(12)) == ("held", 5, "13.00")
     editor.make_current(5)
     assert (editor.price(), editor.ask()["data"].get("notice")) == ("12.00", None)
+
+
+def test_prices_that_one_cell_has_made_text_are_still_compared(pipeline, release, editor):
+    def prices(*cells):
+        return csv("sur devis", rows=zip("BCD", cells, strict=True))
+
+    release(source=SOURCE.replace("Annotated[Decimal", "Annotated[str"), initial=prices("0,5", 7, 9))
+    editor.post(f"{PIPELINE}/nodes/", slug="tarifs", package="tarifs")
+
+    assert "most values of Prix HT moved by +9900 %" in editor.hand_in(prices(50, 700, 900))["message"]
+    assert editor.hand_in(prices("0,6", 8, 10))["outcome"] == "imported"

@@ -121,8 +121,9 @@ def test_a_warm_call_uses_no_orm(post, monkeypatch):
     assert [sql for sql in queries if "SELECT" in sql and "accounts_apikey" not in sql] == []
 
 
-def test_a_tool_that_goes_wrong_gives_an_error_and_the_next_call_works(post, release, limit, editor):
+def test_a_tool_that_goes_wrong_gives_an_error_and_the_next_call_works(post, release, limit, editor, workers):
     release("2.0.0", extra=MISBEHAVING)
+    workers.settle()
     limit(call_seconds=2)
     loop.run(loop.close())
 
@@ -144,14 +145,15 @@ def test_a_tool_that_goes_wrong_gives_an_error_and_the_next_call_works(post, rel
         "member",
         "mcp",
         '{"sku": "A1"}',
-        0,
+        1,
     )
     assert "a private remark" in bug["log"]
     assert "a private detail" in bug["log"]
 
 
-def test_past_the_queues_bound_the_answer_is_503(post, release, limit):
+def test_past_the_queues_bound_the_answer_is_503(post, release, limit, workers):
     release("2.0.0", extra=MISBEHAVING)
+    workers.settle()
     limit(warm_workers=1, waiting_calls=1)
     loop.run(loop.close())
 

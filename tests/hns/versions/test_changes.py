@@ -72,6 +72,11 @@ def test_a_column_that_keys_cannot_follow_is_compared_as_a_whole(compare, new, f
     assert compare({"products": old}, {"products": new})["tables"][0]["median_factors"] == factors
 
 
+def test_discounts_that_move_to_other_products_have_no_factor(compare):
+    old, new = [("A", "2"), ("B", None), ("C", None)], [("A", None), ("B", "30"), ("C", None)]
+    assert compare({"products": old}, {"products": new})["tables"][0]["median_factors"] == {}
+
+
 def test_one_odd_price_is_the_largest_change_but_leaves_the_median(compare):
     compared = compare({"t": [("A", "10"), ("B", "10"), ("C", "10")]}, {"t": [("A", "11"), ("B", "10"), ("C", "0")]})
     assert compared["largest_change"] == -1
