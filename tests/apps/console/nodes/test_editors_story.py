@@ -48,10 +48,11 @@ def test_an_editor_adds_a_node_imports_reviews_and_goes_back(visit, editor, writ
     expect(page.locator("#history li").first).to_contain_text("Held, and never used")
     assert writer.price() == "12.00"
 
-    initial = page.locator("#history li", has_text="Version 0")
     with page.expect_download() as download:
-        initial.get_by_role("link", name="tarifs.csv").click()
-    assert download.value.path().read_bytes() == csv(10)
+        page.locator("#history li", has_text="Version 2").get_by_role("link", name="tarifs.csv").click()
+    assert download.value.path().read_bytes().startswith(csv(1200, rows=[]))
+    initial = page.locator("#history li", has_text="Version 0")
+    expect(initial.get_by_role("link", name="tarifs.csv")).to_have_count(0)
     initial.get_by_role("button", name="Make current").click()
     expect(page.locator("#current")).to_contain_text("Version 0 is current")
 

@@ -57,6 +57,7 @@ def test_an_editor_finds_nothing_of_another_pipeline_in_lists_or_filters(editor,
 
 def test_the_data_is_paged_and_searched_and_so_are_its_changes(editor, node):
     editor.hand_in(csv("12,5", rows=[(f"Crème {number}", number) for number in range(1, 61)]))
+    editor.make_current(1)  # other products at other prices are held
 
     second_page = editor.pages.get(node_url(node, "data"), {"offset": 50}).text
     assert "Rows 51 to 61 of 61" in second_page
