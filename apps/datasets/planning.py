@@ -2,10 +2,12 @@
 
 from dataclasses import dataclass, replace
 
+from django.db.models import QuerySet
+
 from apps.core.notes import Note, note
 from apps.datasets import pointer
-from apps.datasets.models import DataVersion, Import, Node, Outcome
-from apps.packages.models import PackageVersion
+from apps.datasets.models import DataVersion, Import, Node, Outcome, Review
+from apps.packages.models import InitialData, PackageVersion
 
 
 @dataclass(frozen=True)
@@ -21,6 +23,12 @@ class Plan:
     # The folder's previous file and the digest of its rows, while other data is in force. An update does not rebuild
     # that file, so the digest may be that of older code.
     previous: tuple[str, str] | None = None
+    # The kept version that the running code built from these very bytes. No script runs: it is only compared.
+    known: DataVersion | None = None
+    # The file came in the package, so nothing that is said of it may quote it.
+    is_initial: bool = False
+    # The candidate's own initial data, which stands in if it cannot read the initial file in force.
+    fallback: InitialData | None = None
 
     @property
     def signature(self) -> str:
@@ -37,19 +45,12 @@ class Settled:
 
 
 @dataclass(frozen=True)
-class Known:
-    """The folder holds the very bytes that built this version."""
-
-    version: DataVersion
-
-
-@dataclass(frozen=True)
 class FailedBefore:
     earlier: Import
     plan: Plan
 
 
-Decision = Plan | Settled | Known | FailedBefore
+Decision = Plan | Settled | FailedBefore
 
 
 def decide(run: Import) -> Decision:
@@ -64,12 +65,17 @@ def decide(run: Import) -> Decision:
     plan = _plan(node, file, run.file_name, node.approved_versions())
     if not plan.candidates:
         return Settled(Outcome.REFUSED, node.why_not_serving())
-    if run.kind in (Import.Kind.RESTORE, Import.Kind.TRIAL):
+    if run.kind == Import.Kind.RESTORE:
+        return _decide_restore(run, node, plan)
+    if run.kind == Import.Kind.TRIAL:
         return plan
+    if run.kind == Import.Kind.UPLOAD and (duplicate := _is_duplicate(run, node)):
+        return duplicate
+    if run.kind == Import.Kind.FOLDER and (known := _known_version(node, plan)):
+        return replace(plan, known=known)
     if run.watch and run.watch.imported_digest and run.watch.seen_file_id and not run.watch.is_in_force:
         plan = replace(plan, previous=(run.watch.seen_file_id, run.watch.imported_digest))
-    known = _is_duplicate(run, node) if run.kind == Import.Kind.UPLOAD else _is_known(node, plan)
-    return known or _has_failed_before(run, plan) or plan
+    return _has_failed_before(run, plan) or plan
 
 
 def _decide_update(run: Import, node: Node) -> Decision:
@@ -84,9 +90,29 @@ def _decide_update(run: Import, node: Node) -> Decision:
         )
     if latest == node.package_version:
         return Settled(Outcome.UNCHANGED, note("The node already runs %(version)s.", version=latest))
-    if node.current is None or node.current.is_initial:
-        return _plan(node, "", "", [latest])
-    return _plan(node, latest_bytes(node, node.current.file_id), node.current.file_name, [latest])
+    return plan_update(node, latest)
+
+
+def plan_update(node: Node, target: PackageVersion) -> Plan:
+    """Moving to other code keeps the file in force. An initial file never leaves its package, though."""
+    current = node.current
+    if current is None or (node.is_on_initial_data and target.package_id != node.package_id):
+        return _plan(node, "", "", [target])
+    plan = _plan(node, latest_bytes(node, current.file_id), current.file_name, [target])
+    if not node.is_on_initial_data:
+        return plan
+    return replace(plan, is_initial=True, fallback=InitialData.objects.filter(version=target).first())
+
+
+def _decide_restore(run: Import, node: Node, plan: Plan) -> Decision:
+    shipped = InitialData.objects.filter(file=run.file_id)
+    if not shipped.exists() or node.versions.filter(file=run.file_id, is_initial=False).exists():
+        return plan
+    if shipped.filter(version__package=node.package_id).exists():
+        return replace(plan, is_initial=plan.file == run.file_id)
+    # This package could read columns that the other one left out.
+    reason = note("%(file)s is the initial file of another package: choose that package instead.", file=run.file_name)
+    return Settled(Outcome.REFUSED, reason)
 
 
 def _plan(node: Node, file: str, file_name: str, versions: list[PackageVersion]) -> Plan:
@@ -111,13 +137,15 @@ def _is_folder_file_outdated(run: Import, node: Node) -> Settled | None:
 
 
 def _is_duplicate(run: Import, node: Node) -> Settled | None:
-    if version := node.versions.filter(file=run.file_id).first():
+    if version := _current_or_latest(node, node.versions.filter(file=run.file_id)):
         if version.is_current:
             text = note(
                 "%(file)s is already the current data, as version %(number)s.",
                 file=run.file_name,
                 number=version.number,
             )
+        elif version.is_held:
+            text = version.why_held()
         else:
             text = note(
                 "%(file)s was already imported, as version %(number)s, and does not become current. "
@@ -137,11 +165,15 @@ def _is_duplicate(run: Import, node: Node) -> Settled | None:
     return None
 
 
-def _is_known(node: Node, plan: Plan) -> Known | None:
+def _known_version(node: Node, plan: Plan) -> DataVersion | None:
     if node.package_version not in plan.candidates:
         return None
-    kept = node.versions.filter(file=plan.file, package_version=node.package_version, review=DataVersion.Review.NONE)
-    return Known(version) if (version := kept.first()) else None
+    kept = node.versions.filter(file=plan.file, package_version=node.package_version, review=Review.NONE)
+    return _current_or_latest(node, kept)
+
+
+def _current_or_latest(node: Node, versions: QuerySet[DataVersion]) -> DataVersion | None:
+    return versions.filter(pk=node.current_id or 0).first() or versions.first()
 
 
 def _has_failed_before(run: Import, plan: Plan) -> FailedBefore | None:

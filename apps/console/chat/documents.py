@@ -26,7 +26,7 @@ LISTED_BATCHES = 20
 @require_http_methods(["GET", "HEAD", "POST"])
 def documents(request: HttpRequest, slug: str) -> HttpResponse:
     actor, pipeline = actor_of(request), visible_pipeline(request, slug)
-    form = DocumentsForm(pipeline, *([request.POST, request.FILES] if request.method == "POST" else []))
+    form = DocumentsForm(pipeline, actor, *([request.POST, request.FILES] if request.method == "POST" else []))
     if form.is_valid():
         with refusal_on(form):
             values = {**form.launch_values(), "documents": form.cleaned_data["files"]}
@@ -66,6 +66,7 @@ def stop(request: HttpRequest, slug: str, batch: UUID) -> HttpResponse:
 
 
 def _jobs(request: HttpRequest, pipeline: Pipeline, batch: UUID) -> list[Job]:
-    if not (jobs := to_show(Job.objects.visible_to(actor_of(request)).filter(pipeline=pipeline, batch=batch))):
+    actor = actor_of(request)
+    if not (jobs := to_show(Job.objects.visible_to(actor).filter(pipeline=pipeline, batch=batch), actor)):
         raise Http404
     return jobs

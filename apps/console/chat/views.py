@@ -69,19 +69,19 @@ def _page(request: HttpRequest, conversation: Conversation) -> HttpResponse:
     actor, pipeline, is_test = actor_of(request), conversation.pipeline, conversation.is_test
     jobs = Job.objects.filter(conversation=conversation.pk)
     if request.method == "POST":
-        form = MessageForm(pipeline, request.POST, request.FILES)
+        form = MessageForm(pipeline, actor, request.POST, request.FILES)
         if form.is_valid():
             with refusal_on(form):
                 values = {**form.launch_values(), "attachments": form.cleaned_data["files"]}
                 services.launch_job(actor=actor, pipeline=pipeline, conversation=conversation, **values)
                 return redirect(conversation)
     else:
-        form = MessageForm(pipeline, last_arguments=jobs.values_list("arguments", flat=True).first())
+        form = MessageForm(pipeline, actor, last_arguments=jobs.values_list("arguments", flat=True).first())
 
     # While it follows an answer, the page's script asks only for the latest messages.
     first = request.GET.get("from", "")
     shown = to_show(
-        jobs.filter(pk__gte=int(first)) if first.isdecimal() and len(first) < 19 else jobs, with_traces=is_test
+        jobs.filter(pk__gte=int(first)) if first.isdecimal() and len(first) < 19 else jobs, actor, with_traces=is_test
     )
     is_started = not conversation._state.adding
     panels = chat_panels.collect(request, conversation) if is_started else []
@@ -99,20 +99,22 @@ def _page(request: HttpRequest, conversation: Conversation) -> HttpResponse:
         "max_mb": (max_mb := settings.HNS_SANDBOX.limits.max_file_mb),
         "max_bytes": max_mb * MB,
     }
-    if context["can_answer"] and not shown:
-        context["nodes"] = _nodes(actor, context["lead"])
+    if context["can_answer"] and "from" not in request.GET:
+        nodes = _nodes(actor, context["lead"])
+        context["nodes"] = [node for node in nodes if node["is_used"]]
+        context["replaceable"] = [] if is_test else [node for node in nodes if node["accepts"]]
     return render(request, "console/chat/chat.html", context)
 
 
 def _nodes(actor: Actor, lead: Assignment) -> list[dict[str, Any]]:
-    """The data that a conversation will rest on, and the files that this person may attach to replace it."""
-    nodes = Node.objects.filter(pipeline=lead.pipeline_id, is_public=True).select_related("current", "package_version")
+    """The data that a conversation may rest on, and the files that this person may attach to replace it."""
     return [
         {
             "title": (node.package_version and node.package_version.title) or node.slug,
             "version": node.current,
+            "is_used": node.is_public and (lead.uses_public_sources or node.source_key in lead.sources),
             "accepts": node.accepted_patterns() if node.accepts_attachments and node.is_writable_by(actor) else [],
+            "is_always_held": node.would_hold(is_suspicious=False),
         }
-        for node in nodes
-        if lead.uses_public_sources or node.source_key in lead.sources
+        for node in Node.objects.filter(pipeline=lead.pipeline_id).select_related("current", "package_version")
     ]

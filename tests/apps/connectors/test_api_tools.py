@@ -156,7 +156,7 @@ def test_a_webhook_carries_ids_a_key_and_a_signature(settings, pipeline, agent):
     }
     header = {"name": "X-Env", "place": "header", "source": "fixed", "value": "prod"}
     with WebhookReceiver() as receiver:
-        add_webhook(settings, pipeline, receiver, parameters=[header], schema=schema)
+        add_webhook(settings, pipeline, receiver, parameters=[header], schema=schema, is_public=True)
         tool = agent.tools()["notify"]
         assert tool.input_schema["properties"]["to"]["properties"] == {"id": {"type": "integer", "minimum": 1}}
         assert tool.annotations.read_only_hint is False
@@ -291,7 +291,7 @@ def test_launch_arguments_are_checked_and_a_key_has_the_last_word(crm, attach, e
 
 def test_a_job_gives_its_arguments_to_a_tool_and_not_to_the_model(crm, service, attach, editor, member, pipeline, llm):
     service.answers["*"] = {}
-    editor.post(f"{PIPELINE}/arguments/", name="customer")
+    editor.post(f"{PIPELINE}/arguments/", name="customer", is_open_to_members=True)
     launched = {"name": "c", "source": "argument", "argument": "customer"}
     attach(parameters=[launched, {"name": "agent", "source": "context", "context": "agent"}])
     llm.add_agent(pipeline)
