@@ -37,15 +37,10 @@ def create_draft(*, actor: Actor, pipeline: Pipeline, source: str) -> Draft:
         return _write(Draft(scenario=scenario), source, actor)
 
 
-def change_draft(*, actor: Actor, draft: Draft, source: str, replaces: str = "") -> Draft:
-    """`replaces` is the `stamp` of the text that was edited, so that two editors do not overwrite each other."""
+def change_draft(*, actor: Actor, draft: Draft, source: str) -> Draft:
     with revision.locked():
         draft.refresh_from_db()
         draft.scenario.pipeline.require_editor(actor)
-        if replaces and replaces != draft.stamp:
-            raise Refused(
-                note("%(name)s has saved this draft meanwhile. Save again to replace that.", name=draft.author)
-            )
         return _write(draft, source, actor)
 
 

@@ -87,6 +87,8 @@ function enableComposer() {
     const page = await parse(response);
     if (!page.getElementById("turns")) return complain(composer.dataset.unsent);
     problems.replaceChildren(...(page.getElementById("problems")?.children ?? []));
+    // With the same token, the same words sent again would pass for a double click.
+    composer.elements.csrfmiddlewaretoken.value = page.querySelector("[name=csrfmiddlewaretoken]").value;
     if (!response.redirected) return;
     sent += 1;
     history.replaceState(null, "", response.url);

@@ -59,5 +59,7 @@ class AgentAdmin(ReadOnlyAdmin):
             self.route("pipelines/<int:pk>/add-sub-pipeline/", views.add_sub_pipeline, "add_sub_pipeline"),
             self.route("assignments/<int:pk>/", views.edit, "edit"),
             self.route("sub-pipelines/<int:pk>/", views.edit_sub_pipeline, "edit_sub_pipeline"),
+            self.route("assignments/<int:pk>/remove/", views.remove, "remove"),
+            self.route("sub-pipelines/<int:pk>/remove/", views.remove_sub_pipeline, "remove_sub_pipeline"),
             *super().get_urls(),
         ]

@@ -6,6 +6,7 @@ from django.utils.translation import gettext_lazy as _
 
 from apps.agents import services
 from apps.agents.models import Agent, AgentVersion, Assignment, lead_of
+from apps.console.forms.stamps import StampedForm
 from apps.core.actors import Actor
 from apps.jobs.models import SubPipeline
 from apps.llm.models import Mode
@@ -13,7 +14,7 @@ from apps.llm.resolution import Choice, Resolver
 from apps.pipelines.models import Pipeline
 
 
-class PlaceForm(forms.Form):
+class PlaceForm(StampedForm, forms.Form):
     """An agent's role and tools in one pipeline."""
 
     role = forms.ChoiceField(label=_("Role"), choices=Assignment.Role.choices, widget=forms.RadioSelect)
@@ -76,13 +77,18 @@ class AgentForm(PlaceForm):
         self.initial.update((version or AgentVersion()).definition())
         default = gettext("The default model: %(model)s") % {"model": Resolver().target(Choice()).model}
         self.set_choices("mode", [(mode.value, default if mode == Mode.DYNAMIC else mode.label) for mode in Mode])
+        # The page may start from an earlier version, but what it replaces is the current one.
+        self._current = assignment.agent.current.definition() if assignment and assignment.agent.current else {}
         if assignment:
             self.initial["key"] = assignment.agent.key
             self.fields["key"].disabled = True
             self.fields["key"].help_text = _("Scenarios refer to it, so it cannot change.")
 
+    def stored_value(self, field: forms.BoundField) -> Any:
+        return self._current.get(field.name, field.initial)
 
-class SubPipelineForm(forms.ModelForm[SubPipeline]):
+
+class SubPipelineForm(StampedForm, forms.ModelForm[SubPipeline]):
     class Meta:
         model = SubPipeline
         fields = ["target", "name", "description", "is_public"]

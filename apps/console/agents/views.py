@@ -1,7 +1,7 @@
 """A pipeline's agents and sub-pipelines, for its editors."""
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from django import forms
 from django.contrib import admin, messages
@@ -11,8 +11,10 @@ from django.utils.translation import gettext as _
 
 from apps.agents import services
 from apps.agents.models import Agent, Assignment
+from apps.console import consequences
 from apps.console.agents.forms import AgentForm, FolderAgentForm, PlaceForm, SubPipelineForm
-from apps.console.chat.forms import refusal_on
+from apps.console.forms.refusals import refusal_on
+from apps.console.forms.stamps import locked_when_posted
 from apps.core.actors import actor_of
 from apps.core.errors import Refused
 from apps.core.notes import Note
@@ -22,6 +24,8 @@ from apps.llm.models import CatalogueModel, Provider
 from apps.llm.resolution import resolve
 from apps.pipelines.models import Pipeline
 from apps.pipelines.snapshot import Snapshot, take_snapshot
+
+Part = TypeVar("Part", Assignment, SubPipeline)
 
 
 class Teammate(NamedTuple):
@@ -72,12 +76,11 @@ def attach(request: HttpRequest, pk: int) -> HttpResponse:
     )
 
 
+@locked_when_posted
 def edit(request: HttpRequest, pk: int) -> HttpResponse:
     actor = actor_of(request)
-    assignment = get_object_or_404(Assignment, pipeline__in=Pipeline.objects.editable_by(actor), pk=pk)
+    assignment = _part(request, Assignment, pk)
     pipeline, agent, data = assignment.pipeline, assignment.agent, request.POST or None
-    if "remove" in request.POST:
-        return _remove(request, pipeline, lambda: services.remove_agent(actor=actor, assignment=assignment))
     number = request.GET.get("from", "")
     start = agent.versions.filter(number=int(number)).first() if number.isdecimal() and len(number) < 10 else None
     return _edit(
@@ -89,6 +92,21 @@ def edit(request: HttpRequest, pk: int) -> HttpResponse:
         lambda values: services.change_agent(actor=actor, assignment=assignment, **values),
         title=str(agent),
         agent=agent,
+        assignment=assignment,
+    )
+
+
+def remove(request: HttpRequest, pk: int) -> HttpResponse:
+    assignment = _part(request, Assignment, pk)
+    return _remove(
+        request,
+        assignment,
+        lambda: services.remove_agent(actor=actor_of(request), assignment=assignment),
+        name=assignment.agent,
+        consequences=list(consequences.without_agent(assignment)),
+        fate=_("It leaves this pipeline, and stays in its folder.")
+        if assignment.agent.folder_id
+        else _("It is deleted with all its versions. Past jobs keep their traces."),
     )
 
 
@@ -104,11 +122,10 @@ def add_sub_pipeline(request: HttpRequest, pk: int) -> HttpResponse:
     )
 
 
+@locked_when_posted
 def edit_sub_pipeline(request: HttpRequest, pk: int) -> HttpResponse:
     actor = actor_of(request)
-    link = get_object_or_404(SubPipeline, pipeline__in=Pipeline.objects.editable_by(actor), pk=pk)
-    if "remove" in request.POST:
-        return _remove(request, link.pipeline, lambda: sub_pipelines.remove_sub_pipeline(actor=actor, link=link))
+    link = _part(request, SubPipeline, pk)
     return _edit(
         request,
         link.pipeline,
@@ -116,6 +133,17 @@ def edit_sub_pipeline(request: HttpRequest, pk: int) -> HttpResponse:
         lambda values: sub_pipelines.change_sub_pipeline(actor=actor, link=link, **values),
         template="sub_pipeline",
         title=link.name,
+    )
+
+
+def remove_sub_pipeline(request: HttpRequest, pk: int) -> HttpResponse:
+    link = _part(request, SubPipeline, pk)
+    return _remove(
+        request,
+        link,
+        lambda: sub_pipelines.remove_sub_pipeline(actor=actor_of(request), link=link),
+        name=link.name,
+        consequences=list(consequences.without_source(link.pipeline, link.source_key)),
     )
 
 
@@ -130,6 +158,10 @@ def usage(request: HttpRequest, pk: int | None = None) -> HttpResponse:
 
 def _pipeline(request: HttpRequest, pk: int) -> Pipeline:
     return get_object_or_404(Pipeline.objects.editable_by(actor_of(request)), pk=pk)
+
+
+def _part(request: HttpRequest, model: type[Part], pk: int) -> Part:
+    return get_object_or_404(model, pipeline__in=Pipeline.objects.editable_by(actor_of(request)), pk=pk)
 
 
 def _render(request: HttpRequest, template: str, **context: Any) -> HttpResponse:
@@ -154,7 +186,13 @@ def _edit(
     return _render(request, template, pipeline=pipeline, form=form, model_names=model_names, **context)
 
 
-def _remove(request: HttpRequest, pipeline: Pipeline, remove: Callable[[], None]) -> HttpResponse:
+def _remove(
+    request: HttpRequest, part: Part, remove: Callable[[], None], *, name: object, **context: Any
+) -> HttpResponse:
+    pipeline = part.pipeline
+    if request.method != "POST":
+        title = _("Remove %(name)s?") % {"name": name}
+        return _render(request, "remove", title=title, pipeline=pipeline, back=part.get_absolute_url(), **context)
     try:
         remove()
         messages.success(request, _("Removed."))

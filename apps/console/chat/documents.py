@@ -10,9 +10,10 @@ from django.utils.translation import gettext as _
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
-from apps.console.chat.forms import DocumentsForm, refusal_on
+from apps.console.chat.forms import DocumentsForm
 from apps.console.chat.pages import readiness, to_show, visible_pipeline
 from apps.console.chat.workbook import answers_workbook
+from apps.console.forms.refusals import refusal_on
 from apps.core.actors import actor_of
 from apps.jobs import services
 from apps.jobs.models import Job

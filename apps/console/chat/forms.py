@@ -1,5 +1,4 @@
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from typing import Any
 
 from django import forms
@@ -9,19 +8,9 @@ from django.utils.translation import gettext_lazy as _
 from apps.connectors.arguments import choosable_arguments
 from apps.connectors.values import Type, as_text
 from apps.core.actors import Actor
-from apps.core.errors import Refused
 from apps.pipelines.models import Pipeline
 
 ARGUMENT_PREFIX = "argument_"
-
-
-@contextmanager
-def refusal_on(form: forms.BaseForm) -> Iterator[None]:
-    """Show a service's refusal on the form."""
-    try:
-        yield
-    except Refused as refusal:
-        form.add_error(refusal.field if refusal.field in form.fields else None, str(refusal))
 
 
 class FilesInput(forms.FileInput):

@@ -5,6 +5,7 @@ from django.http import QueryDict
 from django.utils.translation import gettext_lazy as _
 
 from apps.connectors.models import Connection, Method, OutsideTool
+from apps.console.forms.stamps import StampedForm
 from apps.console.nodes.arguments import JsonText
 
 Kind = OutsideTool.Kind
@@ -23,7 +24,7 @@ WIDGETS: dict[str, Any] = {
 }
 
 
-class ToolForm(forms.Form):
+class ToolForm(StampedForm, forms.Form):
     """The settings that the tool's kind leaves to an editor."""
 
     def __init__(self, tool: OutsideTool, data: QueryDict | None) -> None:

@@ -51,8 +51,3 @@ def named_in_query(request: HttpRequest, key: str, among: QuerySet[M]) -> M | No
 
 def show_refusal(form: forms.BaseForm, refusal: Refused) -> None:
     form.add_error(refusal.field if refusal.field in form.fields else None, str(refusal))
-
-
-def secret_input() -> forms.PasswordInput:
-    # A password manager must not fill in the user's own password, which would then go to the service.
-    return forms.PasswordInput({"autocomplete": "new-password"})

@@ -1,6 +1,7 @@
 """One small form for each of a tool's parameters. What they hold is checked by the service."""
 
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 from django import forms
@@ -12,12 +13,14 @@ from apps.connectors.models import OutsideTool
 from apps.connectors.parameters import Context, Parameter, Place, Source
 from apps.connectors.schemas import MAX_CHOICES
 from apps.connectors.values import Type, as_text
-from apps.console.connectors.pages import secret_input
 from apps.console.connectors.values import read_value
+from apps.console.forms.stamps import StampedForm, stale_notice
+from apps.core.widgets import SecretInput
 from hns.worker.schema import Schema
 
 # To the service, this is a fixed value that is secret. As a source of its own, it gets an input that hides it.
 SECRET = "secret"
+PREFIX = "parameters"
 NOTHING = ("", "—")
 # What only the editor of an API tool or a webhook decides.
 SHAPE = ("type", "place", "required", "sent_as", "comma_separated", "allows_slash")
@@ -30,14 +33,14 @@ class Lines(forms.CharField):
         return str(super().to_python(value)).replace("\r\n", "\n")
 
 
-class SourceForm(forms.Form):
+class SourceForm(StampedForm, forms.Form):
     """Who gives the value of a parameter that an activity or a server defines."""
 
     original = forms.CharField(required=False, widget=forms.HiddenInput)
     source = forms.ChoiceField(label=_("Value given by"), initial=Source.MODEL.value)
     description = Lines(label=_("Description for the model"), required=False, max_length=2000)
     value: forms.Field = Lines(label=_("Value"), required=False)
-    secret = forms.CharField(label=_("Secret"), required=False, widget=secret_input())
+    secret = forms.CharField(label=_("Secret"), required=False, widget=SecretInput())
     argument = forms.ChoiceField(label=_("Launch argument"), required=False)
     context = forms.ChoiceField(label=_("From the context"), required=False, choices=[NOTHING, *Context.choices])
 
@@ -47,12 +50,11 @@ class SourceForm(forms.Form):
         original = self.data.get(self.add_prefix("original")) or self.initial.get("original", "")
         self.parameter = known.get(original) or Parameter("", place="")
         self.initial = self._initial(self.parameter)
+        self.empty_permitted &= not original
         self._offer("argument", [NOTHING, *((name, name) for name in arguments)])
         model, fixed, *others = Source.choices
         self._offer("source", [model, fixed, (SECRET, _("A fixed secret")), *others])
-        if self.data.get(self.add_prefix("secret")):
-            self.fields["secret"].widget.attrs["placeholder"] = _("Enter it again.")
-        elif self.parameter.secret:
+        if self.parameter.secret:
             self.fields["secret"].widget.attrs["placeholder"] = _("Stored. Leave this empty to keep it.")
         self._adapt(self.parameter)
 
@@ -174,6 +176,13 @@ class ParameterForm(SourceForm):
 
 
 class ParameterForms(forms.BaseFormSet[SourceForm]):
+    # How the tool's list of parameters has changed since the page was made.
+    changes: Sequence[str] = ()
+
+    def clean(self) -> None:
+        if self.changes:
+            raise forms.ValidationError([stale_notice(), *self.changes])
+
     @property
     def parameters(self) -> list[dict[str, Any]]:
         return [row.values() for row in self._kept()]
@@ -212,6 +221,28 @@ def parameter_forms(tool: OutsideTool, data: QueryDict | None) -> ParameterForms
     )
     arguments = list(tool.pipeline.arguments.values_list("name", flat=True))
     initial = [{"original": name} for name in known]
-    rows = factory(data, prefix="parameters", initial=initial, form_kwargs={"known": known, "arguments": arguments})
+    data, changes = _caught_up(data, known) if data else (data, [])
+    rows = factory(data, prefix=PREFIX, initial=initial, form_kwargs={"known": known, "arguments": arguments})
     assert isinstance(rows, ParameterForms)
+    rows.changes = changes
     return rows
+
+
+def _caught_up(data: QueryDict, known: Collection[str]) -> tuple[QueryDict, list[str]]:
+    """A row's stamp covers its own values. This adds or removes the rows of parameters that came or went."""
+    shown: dict[str, str] = {}
+    for key, name in data.items():
+        if (row := re.fullmatch(rf"({PREFIX}-\d+)-original", key)) and name:
+            shown[str(name)] = row[1]
+    added, removed = [name for name in known if name not in shown], [name for name in shown if name not in known]
+    total = str(data.get(f"{PREFIX}-TOTAL_FORMS", ""))
+    if "stamp" not in data or not re.fullmatch("[0-9]{1,4}", total):
+        return data, []
+    data = data.copy()
+    for number, name in enumerate(added, int(total)):
+        data.update({f"{PREFIX}-{number}-original": name, f"{PREFIX}-{number}-stamp": "{}"})
+    data[f"{PREFIX}-TOTAL_FORMS"] = str(int(total) + len(added))
+    for name in removed:
+        data.update({f"{shown[name]}-original": "", f"{shown[name]}-stamp": "", f"{shown[name]}-DELETE": "on"})
+    changes = [(_("Added meanwhile: %(names)s."), added), (_("Removed meanwhile: %(names)s."), removed)]
+    return data, [text % {"names": ", ".join(names)} for text, names in changes if names]

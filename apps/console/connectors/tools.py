@@ -1,3 +1,4 @@
+from collections.abc import Iterable
 from typing import Any
 
 from django.contrib import admin, messages
@@ -14,11 +15,13 @@ from apps.connectors.models import Activity, OutsideTool, UpstreamTool
 from apps.connectors.models.tools import CONNECTION_KINDS
 from apps.connectors.parameters import input_schema
 from apps.connectors.services import tools
+from apps.console import consequences
 from apps.console.admin_base import Section
 from apps.console.connectors import catalogue, toolbox
 from apps.console.connectors.forms import ToolForm
 from apps.console.connectors.pages import PipelinePartAdmin, edited_pipeline, named_in_query, render_page, show_refusal
 from apps.console.connectors.parameter_forms import parameter_forms
+from apps.console.forms.stamps import posted
 from apps.console.templatetags.console import badge
 from apps.core.actors import Actor, actor_of
 from apps.core.errors import Refused
@@ -78,10 +81,13 @@ class OutsideToolAdmin(PipelinePartAdmin):
     def delete(self, actor: Actor, instance: OutsideTool) -> None:
         tools.remove_tool(actor=actor, tool=instance)
 
+    def consequences(self, request: HttpRequest, instance: OutsideTool) -> Iterable[str]:
+        return consequences.without_source(instance.pipeline, instance.source_key)
+
 
 def _edit(request: HttpRequest, tool: OutsideTool, origin: dict[str, Any]) -> HttpResponse:
     """`origin` is what an unsaved tool was made from."""
-    data = request.POST if request.method == "POST" else None
+    data = posted(request)
     form, rows = ToolForm(tool, data), parameter_forms(tool, data)
     if all([form.is_valid(), rows.is_valid()]):
         values = {"actor": actor_of(request), **form.cleaned_data, "parameters": rows.parameters}

@@ -4,11 +4,13 @@ import json
 from dataclasses import dataclass
 from typing import Any
 
+from django import forms
 from django.contrib import messages
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import get_object_or_404, redirect
 from django.urls import reverse
 from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
 from django.views.decorators.http import require_POST
 
 from apps.connectors.errors import CallFailed
@@ -16,6 +18,8 @@ from apps.connectors.models import Connection, UpstreamTool
 from apps.connectors.parameters import input_schema
 from apps.connectors.services import upstream
 from apps.console.connectors.pages import render_page
+from apps.console.forms.refusals import refusal_on
+from apps.console.forms.stamps import StampedForm, locked_when_posted, posted
 from apps.console.nodes.trying import argument_forms
 from apps.console.packages.sources import Line, SourceFile, compare_files
 from apps.core.actors import actor_of
@@ -54,17 +58,25 @@ def tools_url(connection: Connection) -> str:
     return reverse("admin:connectors_connection_tools", args=[connection.pk])
 
 
+class TicksForm(StampedForm, forms.Form):
+    ticked = forms.MultipleChoiceField(label=gettext_lazy("Tools"), required=False)
+
+    def __init__(self, data: QueryDict | None, connection: Connection) -> None:
+        listed = list(connection.upstream_tools.all())
+        super().__init__(data, initial={"ticked": [tool.name for tool in listed if tool.pinned]})
+        self.fields["ticked"].choices = [(tool.name, tool.name) for tool in listed]  # type: ignore[attr-defined]
+
+
+@locked_when_posted
 def tools(request: HttpRequest, pk: int) -> HttpResponse:
     connection = _server(request, pk)
-    if request.method == "POST":
+    form = TicksForm(posted(request), connection)
+    if form.is_valid():
         shown = {key.removeprefix(SHOWN): str(sha256) for key, sha256 in request.POST.items() if key.startswith(SHOWN)}
-        try:
-            ticked = request.POST.getlist("ticked")
-            upstream.tick_tools(actor=actor_of(request), connection=connection, shown=shown, ticked=ticked)
+        with refusal_on(form):
+            upstream.tick_tools(actor=actor_of(request), connection=connection, shown=shown, **form.cleaned_data)
             messages.success(request, _("Saved. Editors can add the ticked tools to their pipelines."))
-        except Refused as refusal:
-            messages.error(request, str(refusal))
-        return redirect(tools_url(connection))
+            return redirect(tools_url(connection))
     listed = [Listed(tool) for tool in connection.upstream_tools.prefetch_related("tools__pipeline")]
     return render_page(
         request,
@@ -72,6 +84,7 @@ def tools(request: HttpRequest, pk: int) -> HttpResponse:
         title=_("Tools of %(server)s") % {"server": connection},
         opts=Connection._meta,
         parent=connection,
+        form=form,
         listed=listed,
         changed=[each for each in listed if each.tool.state == State.CHANGED],
     )

@@ -1,5 +1,6 @@
 """Nodes and their import log in the admin."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from django import forms
@@ -12,6 +13,7 @@ from django.urls import URLPattern, path
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
+from apps.console import consequences
 from apps.console.admin_base import ReadOnlyAdmin, Section, ServiceAdmin
 from apps.console.nodes import actions, data, filters, trying
 from apps.console.nodes.forms import NewNodeForm, NodeForm, sections
@@ -115,6 +117,9 @@ class NodeAdmin(ServiceAdmin):
 
     def delete(self, actor: Actor, instance: Node) -> None:
         nodes.delete_node(actor=actor, node=instance)
+
+    def consequences(self, request: HttpRequest, instance: Node) -> Iterable[str]:
+        return consequences.without_source(instance.pipeline, instance.source_key)
 
     def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
         # The stock collector would read and name every version and import, one query each.

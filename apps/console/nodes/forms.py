@@ -14,7 +14,7 @@ from apps.folders.models import Folder
 from apps.packages.models import Package
 
 SECTIONS = [
-    (_("Package and tools"), ["package", "tools", "offered_tools", "is_public"]),
+    (_("Package and tools"), ["package", "tools", "is_public"]),
     (_("External folder"), ["folder", "source_file", "max_age_seconds", "rest_minutes"]),
     (_("Write rights"), ["writer_teams", "writer_users", "accepts_attachments"]),
     (_("Versions"), ["hold", "keep_versions"]),
@@ -48,8 +48,6 @@ class NodeForm(forms.ModelForm[Node]):
         widget=forms.CheckboxSelectMultiple,
         help_text=_("Untick a tool to hide it from agents."),
     )
-    # A tool that arrived after the page was opened has no box to tick, and must not pass for unticked.
-    offered_tools = forms.MultipleChoiceField(required=False, widget=forms.MultipleHiddenInput)
 
     class Meta:
         widgets = {
@@ -85,22 +83,20 @@ class NodeForm(forms.ModelForm[Node]):
         chosen = Q(pk=node.package_id) | Q(pk__in=node.granted_packages.all())
         fields["package"].queryset = Package.objects.filter(Q(pk__in=fields["package"].queryset) | chosen)
         fields["package"].empty_label = None
-        # A rebuild may change the package while this page is open, and saving it must not change it back.
-        fields["package"].show_hidden_initial = True
 
         described = {tool["name"]: tool["description"] for v in node.approved_versions() for tool in v.tools}
-        fields["tools"].choices = fields["offered_tools"].choices = [
+        fields["tools"].choices = [
             (name, format_html("<span><code>{}</code> <small>{}</small></span>", name, description))
             for name, description in described.items()
         ]
-        self.initial["offered_tools"] = list(described)
+        self._offered_tools = set(described)
         self.initial["tools"] = [name for name in described if name not in node.hidden_tools]
         self._known_tools = {name for version in node.package.versions.all() for name in version.tool_names}
 
     def changes(self) -> dict[str, Any]:
         """The values for the service. `package` is among them only if the editor chose another."""
         values = dict(self.cleaned_data)
-        offered, ticked = set(values.pop("offered_tools")), set(values.pop("tools"))
+        offered, ticked = self._offered_tools, set(values.pop("tools"))
         before = set(self.instance.hidden_tools)
         if (hidden := (before - offered) | (offered - ticked)) != before:
             values["hidden_tools"] = sorted(hidden & self._known_tools)

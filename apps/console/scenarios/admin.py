@@ -1,3 +1,4 @@
+from collections.abc import Iterable
 from typing import Any
 
 from django.contrib import admin
@@ -6,6 +7,7 @@ from django.http import HttpRequest, HttpResponse
 from django.urls import URLPattern
 from django.utils.translation import gettext_lazy as _
 
+from apps.console import consequences
 from apps.console.admin_base import LogAdmin, Section, ServiceAdmin
 from apps.console.logs.calls import PipelineFilter
 from apps.console.scenarios import following, wiring, writing  # noqa: F401 (wiring fills the registries)
@@ -44,6 +46,9 @@ class ScenarioAdmin(ServiceAdmin):
 
     def delete(self, actor: Actor, instance: Scenario) -> None:
         versions.delete_scenario(actor=actor, scenario=instance)
+
+    def consequences(self, request: HttpRequest, instance: Scenario) -> Iterable[str]:
+        return consequences.without_scenario(instance)
 
     def get_deleted_objects(
         self, objs: Any, request: HttpRequest

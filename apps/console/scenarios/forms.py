@@ -1,5 +1,3 @@
-import re
-import uuid
 from typing import Any
 
 from django import forms
@@ -7,6 +5,7 @@ from django.http import QueryDict
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
+from apps.console.forms.stamps import StampedForm
 from apps.console.nodes.arguments import ArgumentsForm, JsonText
 from apps.core.errors import Refused
 from apps.scenarios.format.reading import read
@@ -15,7 +14,7 @@ from apps.scenarios.models import Release, Review, Scenario
 from apps.scenarios.reviews import OUTCOMES
 
 
-class SourceForm(forms.Form):
+class SourceForm(StampedForm, forms.Form):
     source = forms.CharField(
         label=_("The scenario, in YAML or JSON"),
         required=False,
@@ -32,7 +31,7 @@ class SourceForm(forms.Form):
                 self.add_error("file", str(refusal))
 
 
-class SettingsForm(forms.ModelForm[Scenario]):
+class SettingsForm(StampedForm, forms.ModelForm[Scenario]):
     class Meta:
         model = Scenario
         fields = ["is_public", "is_paused"]
@@ -66,10 +65,7 @@ class StartForm:
             schema["properties"] = {**schema.get("properties", {}), self._group: group}
             schema["required"] = [*schema.get("required", ()), *([self._group] if group["required"] else [])]
         self.form = ArgumentsForm.showing(schema, {}) if data is None else ArgumentsForm.posted(schema, data)
-        # A second click, or a reload, then starts no second run.
-        sent = str(data.get("key", "")) if data else ""
-        self.key = sent if re.fullmatch("[0-9a-f]{32}", sent) else uuid.uuid4().hex
 
     def values(self) -> dict[str, Any]:
         given = self.form.arguments
-        return {"arguments": given.pop(self._group, {}), "input": given, "start_key": self.key}
+        return {"arguments": given.pop(self._group, {}), "input": given}

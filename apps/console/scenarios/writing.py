@@ -11,6 +11,7 @@ from django.utils.http import content_disposition_header
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
+from apps.console.forms.stamps import locked_when_posted, posted
 from apps.console.scenarios.drawing import draw
 from apps.console.scenarios.forms import ImportForm, SettingsForm, SourceForm, StartForm
 from apps.console.scenarios.starter import write_starter
@@ -87,15 +88,14 @@ def new_scenario(request: HttpRequest, pipeline_id: int) -> HttpResponse:
 
 
 def _source_form(request: HttpRequest, source: str) -> SourceForm:
-    return (
-        SourceForm(request.POST, request.FILES) if request.method == "POST" else SourceForm(initial={"source": source})
-    )
+    return SourceForm(posted(request), request.FILES or None, initial={"source": source})
 
 
 @with_form
+@locked_when_posted
 @scenario_view
 def overview(request: HttpRequest, scenario: Scenario) -> HttpResponse:
-    form = SettingsForm(request.POST if request.method == "POST" else None, instance=scenario)
+    form = SettingsForm(posted(request), instance=scenario)
     if form.is_valid():
         versions.change_scenario(actor=actor_of(request), scenario=scenario, **form.cleaned_data)
         messages.success(request, _("The settings are saved."))
@@ -117,14 +117,14 @@ def overview(request: HttpRequest, scenario: Scenario) -> HttpResponse:
 
 
 @with_form
+@locked_when_posted
 @scenario_view
 def edit_draft(request: HttpRequest, scenario: Scenario, draft_id: int) -> HttpResponse:
     actor, draft = actor_of(request), get_object_or_404(scenario.drafts, pk=draft_id)
     form = _source_form(request, draft.source)
     if form.is_valid():
         try:
-            source, replaces = form.cleaned_data["source"], request.POST.get("stamp", "")
-            versions.change_draft(actor=actor, draft=draft, source=source, replaces=replaces)
+            versions.change_draft(actor=actor, draft=draft, source=form.cleaned_data["source"])
             return _release(request, draft) if "release" in request.POST else redirect(draft)
         except Refused as refusal:
             form.add_error(None, str(refusal))
@@ -202,13 +202,13 @@ def start(request: HttpRequest, scenario: Scenario) -> HttpResponse:
     if reason := scenario.why_not_starting():
         raise Refused(reason)
     assert scenario.current is not None
-    starting, error = StartForm(scenario.current, request.POST if request.method == "POST" else None), ""
+    starting, error = StartForm(scenario.current, posted(request)), ""
     if starting.form.is_valid():
         try:
             return redirect(start_run(actor=actor_of(request), scenario=scenario, **starting.values()))
         except Refused as refusal:
             error = str(refusal)
-    context = {"pipeline": scenario.pipeline, "scenario": scenario, "form": starting.form, "key": starting.key}
+    context = {"pipeline": scenario.pipeline, "scenario": scenario, "form": starting.form}
     return page(request, "start", title=_("Start a run"), error=error, **context)
 
 

@@ -83,10 +83,6 @@ class Draft(models.Model):
     def get_absolute_url(self) -> str:
         return reverse("admin:scenarios_scenario_draft", args=[self.scenario_id, self.pk])
 
-    @property
-    def stamp(self) -> str:
-        return str(self.saved_at.timestamp())
-
 
 class Release(models.Model):
     """A released version. `canonical` is what was hashed and what runs; `source` is how its author wrote it."""

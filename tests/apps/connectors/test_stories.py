@@ -66,7 +66,6 @@ def test_an_api_tool_from_its_connection_to_its_first_call(visit, service, pipel
     expect(page.locator(".parameter").last).to_contain_text("The value must be of this type: Yes or no.")
     screenshot(page, "tool-refused")
     assert "open-sesame" not in page.content()
-    page.get_by_placeholder("Enter it again.").fill("open-sesame")
     page.locator(".parameter").last.get_by_label("Value", exact=True).fill("Yes")
     press(page, "Save")
     expect(page.get_by_role("group", name="number")).to_be_visible()

@@ -70,9 +70,9 @@ ROUTES = [
     Route("GET", f"{AGENT}/delete/", NOBODY),
     *(Route("GET", f"{TEAM}/{page}", EDITORS) for page in ("", "usage/", "add/", "attach/", "add-sub-pipeline/")),
     Route("GET", ADMIN + "/assignments/{assignment.pk}/", EDITORS),
-    Route("POST", ADMIN + "/assignments/{assignment.pk}/", EDITORS, {"remove": ""}),
+    Route("POST", ADMIN + "/assignments/{assignment.pk}/remove/", EDITORS),
     Route("GET", ADMIN + "/sub-pipelines/{link.pk}/", EDITORS),
-    Route("POST", ADMIN + "/sub-pipelines/{link.pk}/", EDITORS, {"remove": ""}),
+    Route("POST", ADMIN + "/sub-pipelines/{link.pk}/remove/", EDITORS),
     # The chat
     Route("GET", f"{PAGES}/chat/", MEMBERS),
     Route("POST", f"{PAGES}/chat/", MEMBERS, {"message": "Bonjour"}),

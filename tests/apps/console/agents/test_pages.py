@@ -1,19 +1,13 @@
-from bs4 import BeautifulSoup
 from django.urls import reverse
 
 from apps.core.actors import SYSTEM
 from apps.pipelines.services import create_pipeline
-from tests.support.pages import text_of
+from tests.support.pages import forms_of, text_of
 
 
 def submit(person, path, **changes):
     """Send the page's form as a browser would, with these changes."""
-    form = BeautifulSoup(person.pages.get(path).content, "html.parser").select_one("form.agent-form")
-    inputs = form.select("input:not([type=radio], [type=checkbox], [disabled]), input[checked]")
-    values = {each["name"]: each.get("value", "on" if each["type"] == "checkbox" else "") for each in inputs}
-    values |= {each["name"]: each.text.replace("\n", "\r\n") for each in form.select("textarea")}
-    values |= {each.parent["name"]: each["value"] for each in form.select("option[selected]")}
-    return person.pages.post(path, values | changes, follow=True)
+    return forms_of(person.pages.get(path))[0].send(follow=True, **changes)
 
 
 def test_an_editor_builds_a_team_and_goes_back_to_an_earlier_version(llm, node, editor):
@@ -33,7 +27,7 @@ def test_an_editor_builds_a_team_and_goes_back_to_an_earlier_version(llm, node, 
     overview = editor.pages.get(reverse("admin:pipelines_pipeline_overview", args=[node.pipeline_id]))
     assert "Supervisor Chef Delegates to Acheteur." in text_of(overview, ".outputs")
 
-    assert "Chef" not in text_of(submit(editor, lead.get_absolute_url(), remove=""))
+    assert "Chef" not in text_of(submit(editor, f"{lead.get_absolute_url()}remove/"))
 
 
 def test_an_editor_adds_a_sub_pipeline_and_reads_why_a_cycle_is_refused(pipeline, editor):

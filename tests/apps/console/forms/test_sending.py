@@ -40,6 +40,28 @@ def test_a_repetition_leads_where_the_first_did_and_other_values_are_no_repetiti
     assert [team.name for team in Team.objects.all()] == ["Achats", "Direction"]
 
 
+def test_reloading_try_a_tool_sends_no_second_webhook(hotel, editor):
+    form = form_of(editor.pages.get("/admin/datasets/node/try/ventes/mail/"), "args/text")
+
+    answer = form.send(**{"args/text": "Bonjour"})
+    assert REPEATED in text_of(form.send(follow=True, **{"args/text": "Bonjour"}))
+    assert hotel.asked == ["mail"]
+
+    form_of(answer, "args/text").send()
+    assert hotel.asked == ["mail", "mail"]
+
+
+def test_the_chat_takes_the_same_words_twice(visit, llm, pipeline, member):
+    llm.add_agent(pipeline, "Chef")
+    page = visit("/pipelines/ventes/chat/", member)
+
+    for turns in (1, 2, 3):
+        llm.script("Noted.")
+        page.locator(".composer textarea").fill("Yes")
+        page.locator(".composer textarea").press("Enter")
+        expect(page.get_by_text("Noted.")).to_have_count(turns)
+
+
 def test_a_double_click_makes_one_key_and_shows_it(visit, pipeline, member):
     page = visit("/pipelines/ventes/connect/?client=n8n", member)
 

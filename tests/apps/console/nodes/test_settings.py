@@ -6,6 +6,7 @@ from apps.packages.models import Package
 from apps.packages.services import approve_version
 from apps.pipelines.services import create_pipeline
 from tests.support.node_pages import form_values, node_url
+from tests.support.pages import form_of
 from tests.support.people import Person
 from tests.support.tarifs import SUPERSTITIOUS, csv
 
@@ -66,7 +67,9 @@ def test_saving_a_page_left_open_hides_no_new_tool_and_undoes_no_change_of_packa
     workers.settle()
     assert editor.price() == "24.00"
 
-    assert editor.pages.post(node_url(node), left_open | {"tools": "price"}).status_code == 302
+    stale = editor.pages.post(node_url(node), left_open | {"tools": "price"})
+    assert "Package — now “double”" in stale.text
+    assert form_of(stale, "tools").send().status_code == 302
     workers.settle()
     assert editor.price() == "24.00"
     assert editor.tools() == ["price", "count", "data_status"]

@@ -12,6 +12,7 @@ from apps.console.scenarios.drawing import WIDTH, draw
 from apps.core.actors import SYSTEM
 from apps.scenarios.format.reading import read
 from apps.scenarios.models import Draft, Run, Scenario
+from tests.support.pages import form_of
 from tests.support.scenarios import REFUSES, booking, document, draft, job, look, mail, publish, start
 from tests.support.services import HANG_UP
 
@@ -61,12 +62,15 @@ def test_release_keeps_what_was_typed_since_the_check_and_does_not_release_it(ho
 
 def test_two_editors_do_not_overwrite_each_other_unawares(hotel, admin, editor):
     draft(editor, booking())
-    address, stamp = Draft.objects.get().get_absolute_url(), Draft.objects.get().stamp
-    admin.pages.post(address, {"source": "name: theirs", "stamp": stamp})
+    theirs, mine = (
+        form_of(each.pages.get(Draft.objects.get().get_absolute_url()), "source") for each in (admin, editor)
+    )
+    theirs.send(source="name: theirs")
 
-    page = editor.pages.post(address, {"source": "name: mine", "stamp": stamp}).text
+    page = mine.send(source="name: mine")
 
-    assert all(told in page for told in ("admin has saved this draft meanwhile", "name: mine"))
+    assert "now “name: theirs”" in page.text
+    assert form_of(page, "source").values["source"] == ["name: mine"]
     assert Draft.objects.get().source == "name: theirs"
 
 
@@ -86,10 +90,10 @@ def test_the_start_form_takes_launch_arguments_and_starts_once(hotel, pipeline, 
     declare_argument(actor=SYSTEM, pipeline=pipeline, name="customer", type="integer", required=True)
     publish(editor, booking())
     address = f"{SCENARIOS}/{Scenario.objects.get().pk}/start/"
-    key = re.search(r'name="key" value="(\w+)"', editor.pages.get(address).text)[1]
+    form = form_of(editor.pages.get(address), "args/guest")
 
     for _ in range(2):
-        editor.pages.post(address, {"key": key, "args/guest": "Ada", "args/Launch%20arguments/customer": "7"})
+        form.send(**{"args/guest": "Ada", "args/Launch%20arguments/customer": "7"})
 
     assert list(Run.objects.values_list("input", "arguments")) == [({"guest": "Ada"}, {"customer": 7})]
 
