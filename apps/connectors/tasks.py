@@ -1,10 +1,10 @@
 import asyncio
 
 from apps.connectors import mcp_client
+from apps.connectors.definitions import record_definitions
 from apps.connectors.errors import CallFailed
 from apps.connectors.models import Connection
 from apps.connectors.remote import Remote
-from apps.connectors.services.upstream import record_definitions
 from apps.core import loop
 from apps.core.tasks import periodic
 

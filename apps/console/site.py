@@ -11,7 +11,7 @@ from django.urls import URLPattern, URLResolver, reverse
 from django.utils.translation import gettext_lazy as _
 
 from apps.console.admin_base import ReadOnlyAdmin, Section
-from apps.console.home import home_context
+from apps.console.home.page import home_context
 from apps.core.actors import actor_of
 from apps.packages.rights import is_author
 
@@ -48,7 +48,9 @@ class Site(admin.AdminSite):
         return LogoutView.as_view()(request)
 
     def index(self, request: HttpRequest, extra_context: Any = None) -> TemplateResponse:
-        return TemplateResponse(request, "console/home.html", {"title": self.index_title, **home_context(request)})
+        return TemplateResponse(
+            request, "console/home.html", {"title": self.index_title, **home_context(actor_of(request))}
+        )
 
     def app_index(self, request: HttpRequest, app_label: str, extra_context: Any = None) -> Any:
         """Django's apps mean nothing to users."""

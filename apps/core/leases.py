@@ -6,7 +6,6 @@ again whatever was lost, so a message may go missing or arrive twice, and a work
 
 import logging
 import threading
-import time
 import uuid
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -20,7 +19,7 @@ from django.db import DatabaseError, connection, transaction
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
-from apps.core import revision
+from apps.core import revision, waiting
 from apps.core.models import Leased, LeasedQuerySet
 
 logger = logging.getLogger(__name__)
@@ -31,7 +30,6 @@ LEASE = timedelta(seconds=settings.HNS_LEASE_SECONDS)
 RESEND_AFTER = LEASE / 3
 RETRY_AFTER = timedelta(seconds=2)
 MAX_ATTEMPTS = 3
-LONGEST_PAUSE_SECONDS = 2
 
 
 class LeaseLost(Exception):
@@ -110,10 +108,7 @@ def end(row: Leased) -> None:
 
 def wait(row: Leased, seconds: float) -> bool:
     """Wait until `row` has ended or the time is up, refresh it, and tell whether it has ended."""
-    started, pending = time.monotonic(), _same(row).filter(ended_at=None)
-    while pending.exists() and (waited := time.monotonic() - started) < seconds:
-        # Ever less often: on a busy machine, many waiters would otherwise take the processor from what they wait for.
-        time.sleep(min(0.02 + waited / 5, LONGEST_PAUSE_SECONDS, seconds - waited))
+    waiting.until(lambda: not _same(row).filter(ended_at=None).exists(), seconds)
     row.refresh_from_db()
     return row.has_ended
 

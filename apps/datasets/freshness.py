@@ -1,28 +1,20 @@
 """Checking a node's folder before a call, when the last check is too old."""
 
 import asyncio
-import time
 from datetime import datetime, timedelta
-from enum import Enum
 
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from apps.core import loop, revision
+from apps.core import revision, waiting
 from apps.core.notes import note
 from apps.datasets import checking, watching
 from apps.datasets.models import Check, Watch
 from apps.pipelines.sources import ToolError
 
-# Just under the five seconds promised, which also cover the call itself.
-FOLDER_WAIT = timedelta(seconds=4.5)
+# Just under the five seconds promised, which also cover the last pause and the call itself.
+FOLDER_WAIT = timedelta(seconds=4.4)
 IMPORT_WAIT_SECONDS = 25.0
-POLL_SECONDS = 0.04
-
-
-class Pending(Enum):
-    CHECK = "check"
-    IMPORT = "import"
 
 
 class Freshness:
@@ -45,28 +37,30 @@ class Freshness:
         return True
 
     async def _wait(self) -> bool:
-        since, deadline = timezone.now() - self._max_age, time.monotonic() + IMPORT_WAIT_SECONDS
-        while isinstance(state := await loop.in_thread(_advance, self._watch_id, since), Pending):
-            if state is Pending.IMPORT and time.monotonic() > deadline:
-                return False
-            await asyncio.sleep(POLL_SECONDS)
-        self._checked_at = state
-        return True
+        since = timezone.now() - self._max_age
+
+        def is_settled() -> bool:
+            checked_at = _advance(self._watch_id, since)
+            self._checked_at = checked_at or self._checked_at
+            return checked_at is not None
+
+        return await waiting.until_async(is_settled, IMPORT_WAIT_SECONDS)
 
 
-def _advance(watch_id: int, since: datetime) -> Pending | datetime:
-    """Ask for a check if none is under way. Gives what is awaited, or the date of a check that is recent enough."""
+def _advance(watch_id: int, since: datetime) -> datetime | None:
+    """Ask for a check if none is under way. Gives the date of a check that is recent enough, once there is one."""
     watch = Watch.objects.filter(pk=watch_id).first()
     if watch is None:
         return timezone.now()
     if watch.is_importing:
-        return Pending.IMPORT
+        return None
     if watch.checked_at is not None and watch.checked_at >= since:
         return watch.checked_at
     check = Check.objects.pending().filter(watch=watch).order_by("pk").first() or _request_check(watch, since)
     if check is not None and timezone.now() - check.created_at >= FOLDER_WAIT:
         _go_on_without(check)
-    return Pending.CHECK
+        return _advance(watch_id, since)
+    return None
 
 
 def _request_check(watch: Watch, since: datetime) -> Check | None:

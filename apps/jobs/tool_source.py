@@ -1,8 +1,6 @@
 """A sub-pipeline, as a tool: each call is a job of that pipeline, in the caller's name."""
 
-import asyncio
 import threading
-import time
 from contextlib import suppress
 from typing import Any
 
@@ -13,14 +11,12 @@ from django.utils.translation import gettext_lazy
 
 from apps.agents.budgets import Amount, paying
 from apps.agents.tool_source import only_text
-from apps.core import loop
+from apps.core import loop, waiting
 from apps.core.errors import Forbidden, Refused
 from apps.jobs import running, services
 from apps.jobs.models import Job, SubPipeline
 from apps.pipelines.models import Door, Pipeline
 from apps.pipelines.sources import CallContext, Result, Tool, ToolError, ToolSource
-
-POLL_SECONDS = 0.1
 
 MESSAGE = {
     "type": "object",
@@ -51,13 +47,10 @@ class SubPipelineSource(ToolSource):
         return await loop.in_thread(_outcome, job)
 
     async def _ended(self, job_id: int) -> Job:
-        deadline = time.monotonic() + settings.HNS_AGENT_SECONDS
-        while not (job := await loop.in_thread(_find, job_id)).has_ended:
-            if time.monotonic() > deadline:
-                message = _("%(pipeline)s has not answered in time. Its job %(number)s goes on.")
-                raise ToolError(message % {"pipeline": self._target, "number": job.pk})
-            await asyncio.sleep(POLL_SECONDS)
-        return job
+        if not await waiting.until_async(lambda: _find(job_id).has_ended, settings.HNS_AGENT_SECONDS):
+            message = _("%(pipeline)s has not answered in time. Its job %(number)s goes on.")
+            raise ToolError(message % {"pipeline": self._target, "number": job_id})
+        return await loop.in_thread(_find, job_id)
 
     def _launch(self, message: str, context: CallContext, allowance: Amount | None) -> Job:
         declared = set(self._target.arguments.values_list("name", flat=True))

@@ -9,10 +9,10 @@ from tests.roles.world import TABLES
 from tests.support.pages import forms_of, text_of
 
 STALE = "Someone changed this after you opened the page."
-# The pages whose forms make or start something, and so cannot undo a change. Any other form must carry a stamp.
+# The pages whose forms make, start or decide something, and so cannot undo a change. Any other form must carry a stamp.
 CREATING = re.compile(
     r".*_(add|new|create|attach|add_sub_pipeline|ask|import|spreadsheet|spreadsheet_columns|start|try)"
-    r"|admin:(try_tool|packages_packageversion_change|scenarios_run_change)"
+    r"|admin:(try_tool|packages_packageversion_(change|revoke)|scenarios_run_change)"
     r"|chat:.*|members:keys|upload|login|password_.*"
 )
 

@@ -30,15 +30,13 @@ ORIGINS = ["installation", "backup"] if connection.vendor == "sqlite" else ["bac
 CHANGED = {
     "0.1.0": {
         "admin GET keys/ *.last_used_at": ANY,  # asking is a use
-        "admin GET keys/ body.results.5.state": ANY,  # Paul's
-        "admin GET keys/ body.results.5.revoked_at": ANY,
-        "admin GET users/ body.results.Lea.email": ANY,
-        "admin GET packages/ body.results.tarifs.is_shared": ANY,
-        "emma GET */nodes/*/ body.hold": ANY,
-        "hugo GET */nodes/catalogue/ body.hold": ANY,
-        "hugo GET */nodes/catalogue/ body.problem": ANY,
-        "emma GET */jobs/[234]/ body.answer": ANY,  # of deleted conversations, and from a sub-pipeline
-        "emma GET */jobs/[234]/ body.trace*": ANY,
+        "admin GET packages/ body.results.tarifs.is_shared": False,
+        "emma GET */nodes/*/ body.hold": "suspicious",
+        "hugo GET */nodes/catalogue/ body.hold": "suspicious",
+        "hugo GET */nodes/catalogue/ body.problem": ANY,  # reworded
+        "emma GET */jobs/[34]/ body.answer": None,  # of a deleted conversation, and from a sub-pipeline
+        "emma GET */jobs/[34]/ body.trace.*.arguments": None,
+        "emma GET */jobs/[34]/ body.trace.*.result": None,
     },
 }
 EVERY_WAY_IN = {"key", "session", "access token", "refresh token", "password link"}
@@ -179,6 +177,14 @@ def test_people_come_in_as_before(upgraded):
 def test_a_deactivated_user_stays_out(upgraded):
     assert upgraded.ways_in("paul") == set()
     assert not Visitor(upgraded.installation).sign_in("paul").is_signed_in
+
+    upgraded.program_of("admin").patch("users/paul/", is_active=True)
+    assert upgraded.ways_in("paul") == set()
+
+
+def test_a_stored_packages_workbook_is_not_for_another_pipelines_editor(upgraded):
+    file = f"/api/{PURCHASES}/nodes/catalogue/versions/0/file/"
+    assert upgraded.program_of("hugo").http.get(file).status_code == 403
 
 
 def test_old_versions_become_current_and_next_months_file_is_imported(upgraded):

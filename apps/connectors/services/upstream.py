@@ -1,22 +1,21 @@
-"""The tools of an MCP server: listing, ticking and trying them, and noticing when the server changes one."""
+"""The tools of an MCP server: listing, ticking and trying them."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
-from django.urls import reverse
-
 from apps.connectors import mcp_client, replies, requests
 from apps.connectors.binding import bind
+from apps.connectors.definitions import record_definitions
 from apps.connectors.errors import CallFailed
 from apps.connectors.models import Connection, OutsideTool, UpstreamTool
 from apps.connectors.parameters import Parameter, Source, from_schema, keeping_settings
 from apps.connectors.remote import SECONDS, Remote
 from apps.core import audit, editing, loop, revision
-from apps.core.actors import SYSTEM, Actor
+from apps.core.actors import Actor
 from apps.core.errors import Refused
 from apps.core.notes import note
-from apps.core.notifications import notify, notify_administrators
+from apps.core.notifications import notify
 from apps.core.secrets import Secrets
 from apps.pipelines.sources import reviewed_tool_of
 from apps.sandbox.config import MB
@@ -37,40 +36,6 @@ def refresh_tools(*, actor: Actor, connection: Connection) -> int:
         raise Refused(failure.reason) from None
     record_definitions(connection, definitions)
     return len(definitions)
-
-
-def record_definitions(connection: Connection, definitions: mcp_client.Definitions) -> None:
-    with revision.locked():
-        if not Connection.objects.filter(pk=connection.pk, url=connection.url).exists():
-            return  # deleted, or pointed elsewhere, while the server was answering
-        known = {tool.name: tool for tool in UpstreamTool.objects.filter(connection=connection)}
-        for name in sorted(known.keys() | definitions.keys()):
-            tool = known.get(name) or UpstreamTool(connection=connection, name=name)
-            if tool.offered == definitions.get(name):
-                continue
-            was_serving, tool.offered = tool.state == tool.State.TICKED, definitions.get(name)
-            tool.save()
-            if tool.pinned is not None:
-                revision.move()
-            if was_serving:
-                _report_change(tool)
-        UpstreamTool.objects.filter(connection=connection, offered=None, pinned=None, tools=None).delete()
-
-
-def _report_change(tool: UpstreamTool) -> None:
-    connection = tool.connection
-    message = note(
-        "%(server)s has changed or removed its tool %(name)s, which is withheld from every pipeline.",
-        server=connection,
-        name=tool.name,
-    )
-    audit.record("connection.tool_withheld", actor=SYSTEM, subject=connection, description=message)
-    notify_administrators(
-        "connection.tool_withheld",
-        subject=note("The tool %(name)s awaits your review", name=tool.name),
-        message=message,
-        path=reverse("admin:connectors_connection_tools", args=[connection.pk]),
-    )
 
 
 def pin_tool(*, actor: Actor, tool: UpstreamTool, sha256: str) -> UpstreamTool:

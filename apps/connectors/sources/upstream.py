@@ -2,7 +2,7 @@ from typing import Any
 
 from apps.connectors import mcp_client, replies, requests
 from apps.connectors.binding import Bound
-from apps.connectors.services.upstream import record_definitions
+from apps.connectors.definitions import record_definitions
 from apps.connectors.sources.base import OutsideSource
 from apps.connectors.threads import off_loop
 from apps.core import loop

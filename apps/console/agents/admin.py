@@ -8,7 +8,7 @@ from django.utils.translation import gettext_lazy as _
 
 from apps.agents.models import Agent
 from apps.console.admin_base import ReadOnlyAdmin, Section
-from apps.console.agents import views, wiring  # noqa: F401 (wiring fills the registries)
+from apps.console.agents import views
 from apps.core.actors import actor_of
 from apps.pipelines.models import Pipeline
 

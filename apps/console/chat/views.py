@@ -13,9 +13,9 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods, require_POST
 
 from apps.agents.models import Assignment
-from apps.console.chat.extensions import chat_panels
 from apps.console.chat.forms import MessageForm
 from apps.console.chat.pages import readiness, to_show, visible_pipeline
+from apps.console.chat.panels import in_conversation
 from apps.console.forms.refusals import refusal_on
 from apps.core.actors import Actor, actor_of
 from apps.datasets.models import Node
@@ -85,7 +85,7 @@ def _page(request: HttpRequest, conversation: Conversation) -> HttpResponse:
         jobs.filter(pk__gte=int(first)) if first.isdecimal() and len(first) < 19 else jobs, actor, with_traces=is_test
     )
     is_started = not conversation._state.adding
-    panels = chat_panels.collect(request, conversation) if is_started else []
+    panels = list(in_conversation(request, conversation)) if is_started else []
     context: dict[str, Any] = readiness(request, pipeline) | {
         "title": _("Test panel: %(pipeline)s") % {"pipeline": pipeline} if is_test else pipeline.name,
         "conversation": conversation if is_started else None,

@@ -3,7 +3,6 @@
 from django.contrib import admin
 
 from apps.connectors.models import Argument, Connection, Connector, OutsideTool
-from apps.console.connectors import wiring  # noqa: F401 (fills the registries)
 from apps.console.connectors.arguments import ArgumentAdmin
 from apps.console.connectors.catalogue import ConnectorAdmin
 from apps.console.connectors.connections import ConnectionAdmin

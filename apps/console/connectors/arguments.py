@@ -2,19 +2,15 @@
 
 from typing import Any
 
-from django import forms
 from django.http import HttpRequest
 from django.shortcuts import redirect
 from django.utils.translation import gettext_lazy as _
 
 from apps.connectors import arguments
 from apps.connectors.models import Argument
-from apps.connectors.sources.base import OutsideSource
 from apps.console.connectors.pages import PipelinePartAdmin
-from apps.console.connectors.values import read_value
 from apps.core.actors import Actor, actor_of
 from apps.pipelines.models import Pipeline
-from apps.pipelines.sources import ToolSource
 
 
 class ArgumentAdmin(PipelinePartAdmin):
@@ -45,21 +41,3 @@ class ArgumentAdmin(PipelinePartAdmin):
         return redirect("admin:connectors_outsidetool_pipeline", obj.pipeline_id)
 
     response_post_save_add = response_post_save_change
-
-
-class LaunchForm(forms.Form):
-    """The launch arguments that one source reads. An editor who tries its tool stands in for the job or the key."""
-
-    prefix = "launch"
-
-    def __init__(self, source: ToolSource | None, request: HttpRequest) -> None:
-        super().__init__(request.POST or None, auto_id=False)  # the page shows it twice
-        used = source.parameters if isinstance(source, OutsideSource) else ()
-        self._types = {parameter.argument: parameter.type for parameter in used if parameter.argument}
-        for name in self._types:
-            self.fields[name] = forms.CharField(label=name, required=False)
-
-    @property
-    def arguments(self) -> dict[str, Any]:
-        given = self.cleaned_data if self.is_valid() else {}
-        return {name: read_value(text, {"type": self._types[name]}) for name, text in given.items()}

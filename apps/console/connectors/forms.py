@@ -5,8 +5,8 @@ from django.http import QueryDict
 from django.utils.translation import gettext_lazy as _
 
 from apps.connectors.models import Connection, Method, OutsideTool
+from apps.console.forms.arguments import JsonText
 from apps.console.forms.stamps import StampedForm
-from apps.console.nodes.arguments import JsonText
 
 Kind = OutsideTool.Kind
 

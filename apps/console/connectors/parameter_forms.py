@@ -13,8 +13,8 @@ from apps.connectors.models import OutsideTool
 from apps.connectors.parameters import Context, Parameter, Place, Source
 from apps.connectors.schemas import MAX_CHOICES
 from apps.connectors.values import Type, as_text
-from apps.console.connectors.values import read_value
 from apps.console.forms.stamps import StampedForm, stale_notice
+from apps.console.forms.values import read_value
 from apps.core.widgets import SecretInput
 from hns.worker.schema import Schema
 

@@ -17,12 +17,12 @@ from apps.connectors.parameters import input_schema
 from apps.connectors.services import tools
 from apps.console import consequences
 from apps.console.admin_base import Section
+from apps.console.boxes import badge
 from apps.console.connectors import catalogue, toolbox
 from apps.console.connectors.forms import ToolForm
 from apps.console.connectors.pages import PipelinePartAdmin, edited_pipeline, named_in_query, render_page, show_refusal
 from apps.console.connectors.parameter_forms import parameter_forms
 from apps.console.forms.stamps import posted
-from apps.console.templatetags.console import badge
 from apps.core.actors import Actor, actor_of
 from apps.core.errors import Refused
 from apps.pipelines.snapshot import take_snapshot

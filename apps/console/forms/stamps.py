@@ -10,6 +10,7 @@ from functools import cached_property, wraps
 from typing import Any, TypeVar
 
 from django import forms
+from django.contrib.admin.widgets import RelatedFieldWidgetWrapper
 from django.http import HttpRequest, QueryDict
 from django.utils.datastructures import MultiValueDict
 from django.utils.html import format_html, strip_tags
@@ -90,22 +91,29 @@ def locked_when_posted(view: Callable[..., Response]) -> Callable[..., Response]
 
 
 def _as_sent(field: forms.BoundField, value: Any) -> set[str]:
-    if isinstance(field.field, forms.BooleanField):
+    widget = _widget(field)
+    if isinstance(widget, forms.CheckboxInput):
         return {"on"} if value else set()
-    value = field.field.prepare_value(value)
-    return _texts(value or ()) & _labels(field).keys() if _takes_several(field) else _texts([value])
+    formatted = widget.format_value(field.field.prepare_value(value))
+    texts = _texts(formatted if isinstance(formatted, list) else [formatted])
+    return texts & _labels(field).keys() if _takes_several(field) else texts
 
 
 def _texts(values: Iterable[Any]) -> set[str]:
     return {text for value in values if value is not None and (text := str(value).replace("\r\n", "\n"))}
 
 
+def _widget(field: forms.BoundField) -> Any:
+    widget = field.field.widget
+    return widget.widget if isinstance(widget, RelatedFieldWidgetWrapper) else widget
+
+
 def _takes_several(field: forms.BoundField) -> bool:
-    return isinstance(field.field, forms.MultipleChoiceField | forms.ModelMultipleChoiceField)
+    return getattr(_widget(field), "allow_multiple_selected", False)
 
 
 def _labels(field: forms.BoundField) -> dict[str, str]:
-    choices = getattr(field.field, "choices", ())
+    choices = getattr(_widget(field), "choices", ())
     return {str(key): strip_tags(label) if isinstance(label, SafeString) else str(label) for key, label in choices}
 
 
@@ -120,7 +128,7 @@ def _describe(field: forms.BoundField, shown: set[str], stored: set[str]) -> str
             unticked and _("no longer ticked: %(names)s") % {"names": unticked},
         ]
         change = "; ".join(filter(None, parts)) or _("a ticked choice is no longer offered")
-    elif isinstance(field.field, forms.BooleanField):
+    elif isinstance(_widget(field), forms.CheckboxInput):
         change = _("now ticked") if stored else _("no longer ticked")
     elif stored:
         (text,) = stored

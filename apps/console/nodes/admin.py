@@ -15,11 +15,11 @@ from django.utils.translation import gettext_lazy as _
 
 from apps.console import consequences
 from apps.console.admin_base import ReadOnlyAdmin, Section, ServiceAdmin
+from apps.console.boxes import badge
 from apps.console.nodes import actions, data, filters, trying
 from apps.console.nodes.forms import NewNodeForm, NodeForm, sections
 from apps.console.nodes.overview import overview
 from apps.console.nodes.pages import render_page
-from apps.console.templatetags.console import badge
 from apps.console.upload.outcome import outcome_context
 from apps.core.actors import Actor, actor_of
 from apps.datasets import nodes, updates

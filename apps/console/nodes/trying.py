@@ -4,14 +4,16 @@ import json
 from dataclasses import replace
 from typing import Any
 
+from django import forms
 from django.contrib import messages
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_http_methods, require_safe
 
-from apps.console.connectors.arguments import LaunchForm
-from apps.console.nodes.arguments import ArgumentsForm, JsonForm, Schema
+from apps.connectors.sources.base import OutsideSource
+from apps.console.forms.arguments import ArgumentsForm, JsonForm, Schema
+from apps.console.forms.values import read_value
 from apps.console.nodes.pages import node_view, render_page
 from apps.core.actors import actor_of
 from apps.core.errors import Refused
@@ -20,8 +22,26 @@ from apps.datasets.models import Node
 from apps.pipelines.calls import UnknownTool, call_tool_blocking
 from apps.pipelines.models import Door, Pipeline
 from apps.pipelines.snapshot import take_snapshot
-from apps.pipelines.sources import CallContext, ToolError
+from apps.pipelines.sources import CallContext, ToolError, ToolSource
 from apps.sandbox.errors import SandboxBusy
+
+
+class LaunchForm(forms.Form):
+    """The launch arguments that one source reads. An editor who tries its tool stands in for the job or the key."""
+
+    prefix = "launch"
+
+    def __init__(self, source: ToolSource | None, request: HttpRequest) -> None:
+        super().__init__(request.POST or None, auto_id=False)  # the page shows it twice
+        used = source.parameters if isinstance(source, OutsideSource) else ()
+        self._types = {parameter.argument: parameter.type for parameter in used if parameter.argument}
+        for name in self._types:
+            self.fields[name] = forms.CharField(label=name, required=False)
+
+    @property
+    def arguments(self) -> dict[str, Any]:
+        given = self.cleaned_data if self.is_valid() else {}
+        return {name: read_value(text, {"type": self._types[name]}) for name, text in given.items()}
 
 
 @require_safe

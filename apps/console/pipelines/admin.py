@@ -10,9 +10,9 @@ from django.urls import URLPattern, reverse
 from django.utils.html import format_html
 from django.utils.translation import gettext_lazy as _
 
-from apps.console import consequences, extensions
+from apps.console import consequences
 from apps.console.admin_base import Checklist, Section, ServiceAdmin
-from apps.console.pipelines import wiring  # noqa: F401 (fills the registries)
+from apps.console.pipelines import links, wiring
 from apps.console.pipelines.charts import charts_of
 from apps.core.actors import Actor, actor_of
 from apps.pipelines import services
@@ -126,10 +126,9 @@ class PipelineAdmin(ServiceAdmin):
             "console/pipelines/overview.html",
             title=pipeline.name,
             pipeline=pipeline,
-            actions=extensions.pipeline_actions.collect(request, pipeline),
-            lanes=extensions.pipeline_lanes.collect(request, pipeline),
-            outputs=extensions.pipeline_outputs.collect(request, pipeline),
-            panels=extensions.pipeline_panels.collect(request, pipeline),
+            actions=links.actions(pipeline),
+            lanes=wiring.lanes(pipeline),
+            outputs=wiring.outputs(pipeline),
             tools=[(source, tool) for source in load_sources(pipeline) for tool in source.tools],
             charts=charts_of(pipeline, by_hour=by_hour),
             by_hour=by_hour,

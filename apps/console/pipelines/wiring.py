@@ -1,28 +1,29 @@
-"""What the nodes and the doors put on a pipeline's page."""
+"""The drawing on a pipeline's page: where its tools come from, and who calls them."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 
-from django.http import HttpRequest
 from django.urls import reverse
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
-from apps.console.extensions import (
-    Box,
-    Lane,
-    Link,
-    pipeline_actions,
-    pipeline_lanes,
-    pipeline_outputs,
-    pipeline_tabs,
-)
+from apps.agents.models import Assignment, lead_of
+from apps.connectors.models import Connection, OutsideTool
+from apps.console.boxes import Box, Lane
 from apps.datasets.models import Node, State
 from apps.pipelines.models import Pipeline
 
 
-@pipeline_lanes.add(10)
-def nodes(request: HttpRequest, pipeline: Pipeline) -> Iterator[Lane]:
+def lanes(pipeline: Pipeline) -> list[Lane]:
+    return [*_nodes(pipeline), *_connections(pipeline), *_sub_pipelines(pipeline), *_released_scenarios(pipeline)]
+
+
+def outputs(pipeline: Pipeline) -> list[Box]:
+    return [*_lead(pipeline), *_doors(pipeline)]
+
+
+def _nodes(pipeline: Pipeline) -> Iterator[Lane]:
     for node in pipeline.nodes.with_state().select_related("folder"):
         state = node.state
         kind = _("Node · %(package)s") % {"package": node.package_version or node.package}
@@ -47,26 +48,54 @@ def _inputs(node: Node) -> Iterator[Box]:
     yield Box(title, accepts, node.get_upload_url(), kind=_("Files"))
 
 
-@pipeline_outputs.add(50)
-def doors(request: HttpRequest, pipeline: Pipeline) -> Iterator[Box]:
+def _connections(pipeline: Pipeline) -> Iterator[Lane]:
+    """One lane a connection: a server's thirty tools must not bury the nodes."""
+    groups: dict[Connection | None, list[OutsideTool]] = defaultdict(list)
+    for tool in OutsideTool.objects.filter(pipeline=pipeline).with_state():
+        groups[tool.connection].append(tool)
+    for connection, tools in groups.items():
+        problem = next((f"{tool.name} — {why}" for tool in tools if (why := tool.why_not_serving())), "")
+        source = Box(
+            ", ".join(tool.name for tool in tools[:4]) + "…" * (len(tools) > 4),
+            problem,
+            tools[0].get_absolute_url()
+            if len(tools) == 1
+            else reverse("admin:connectors_outsidetool_pipeline", args=[pipeline.pk]),
+            _("Needs attention") if problem else _("Serving"),
+            "warn" if problem else "ok",
+            " · ".join(dict.fromkeys(tool.get_kind_display() for tool in tools)),
+        )
+        yield Lane(source, [Box(connection.name, kind=_("Connection"))] if connection else ())
+
+
+def _sub_pipelines(pipeline: Pipeline) -> Iterator[Lane]:
+    for link in pipeline.sub_pipelines.select_related("target"):
+        yield Lane(Box(link.name, link.target.name, link.get_absolute_url(), kind=_("Sub-pipeline")))
+
+
+def _released_scenarios(pipeline: Pipeline) -> Iterator[Lane]:
+    for scenario in pipeline.scenarios.select_related("current"):
+        if scenario.current:
+            detail = _("Version %(number)s") % {"number": scenario.current.number}
+            status = _("Paused") if scenario.is_paused else ""
+            yield Lane(Box(scenario.name, detail, scenario.get_absolute_url(), status, kind=_("Scenario")))
+
+
+def _lead(pipeline: Pipeline) -> Iterator[Box]:
+    if (assignment := lead_of(pipeline)) is None:
+        return
+    helpers = pipeline.assignments.filter(role=Assignment.Role.SUB_AGENT).select_related("agent__current")
+    names = ", ".join(str(helper.agent) for helper in helpers)
+    yield Box(
+        str(assignment.agent),
+        _("Delegates to %(agents)s.") % {"agents": names} if names else _("Answers in the chat."),
+        reverse("admin:agents_agent_team", args=[pipeline.pk]),
+        kind=_("Supervisor") if names else _("Agent"),
+    )
+
+
+def _doors(pipeline: Pipeline) -> Iterator[Box]:
     count = pipeline.teams.count()
     who = ngettext("Open to the editors and %(count)d team.", "Open to the editors and %(count)d teams.", count)
     detail = who % {"count": count} if count else _("Open to the editors only: the pipeline has no team.")
     yield Box(_("MCP and REST"), detail, "#connect", kind=_("Your own agent"))
-
-
-@pipeline_actions.add(10)
-def add_a_node(request: HttpRequest, pipeline: Pipeline) -> Iterator[Link]:
-    yield Link(_("Add a node"), reverse("admin:datasets_node_add", query={"pipeline": pipeline.pk}))
-
-
-@pipeline_tabs.add(10)
-def own_tabs(request: HttpRequest, pipeline: Pipeline) -> Iterator[Link]:
-    yield Link(_("Overview"), reverse("admin:pipelines_pipeline_overview", args=[pipeline.pk]))
-    yield Link(_("Settings"), reverse("admin:pipelines_pipeline_change", args=[pipeline.pk]))
-
-
-@pipeline_tabs.add(90)
-def logs(request: HttpRequest, pipeline: Pipeline) -> Iterator[Link]:
-    yield Link(_("Call log"), reverse("admin:pipelines_call_changelist", query={"pipeline": pipeline.slug}))
-    yield Link(_("Jobs"), reverse("admin:jobs_job_changelist", query={"pipeline": pipeline.slug}))

@@ -9,10 +9,10 @@ from django.utils.translation import gettext_lazy as _
 
 from apps.console import consequences
 from apps.console.admin_base import LogAdmin, Section, ServiceAdmin
+from apps.console.boxes import badge
 from apps.console.logs.calls import PipelineFilter
-from apps.console.scenarios import following, wiring, writing  # noqa: F401 (wiring fills the registries)
+from apps.console.scenarios import following, writing
 from apps.console.scenarios.drawing import TONES
-from apps.console.templatetags.console import badge
 from apps.core.actors import Actor, actor_of
 from apps.scenarios import runs, versions
 from apps.scenarios.models import Run, Scenario

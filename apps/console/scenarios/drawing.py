@@ -9,7 +9,7 @@ from typing import NamedTuple
 from django.utils.text import Truncator
 from django.utils.translation import gettext as _
 
-from apps.console.extensions import Tone
+from apps.console.boxes import Tone
 from apps.scenarios.format.document import Document, Job, Step
 from apps.scenarios.models import RunStep
 

@@ -5,8 +5,8 @@ from django.http import QueryDict
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
+from apps.console.forms.arguments import ArgumentsForm, JsonText
 from apps.console.forms.stamps import StampedForm
-from apps.console.nodes.arguments import ArgumentsForm, JsonText
 from apps.core.errors import Refused
 from apps.scenarios.format.reading import read
 from apps.scenarios.format.text import SCENARIO_LIMIT, read_file

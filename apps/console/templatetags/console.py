@@ -13,11 +13,13 @@ from django.utils.html import format_html, format_html_join
 from django.utils.safestring import SafeString
 from django.utils.translation import gettext
 
-from apps.console import extensions
+from apps.console.boxes import badge
 from apps.console.forms.sending import page_of
+from apps.console.pipelines import links
 from apps.pipelines.models import Pipeline
 
 register = template.Library()
+register.simple_tag(badge)
 
 # Matching takes a time that grows with the square of the length. Longer texts are shown whole, old then new.
 MAX_MATCHED_WORDS = 2000
@@ -41,11 +43,6 @@ def page_frame(context: Context) -> dict[str, Any]:
 
 
 @register.simple_tag
-def badge(status: str, label: str) -> SafeString:
-    return format_html('<span class="badge {}">{}</span>', status, label)
-
-
-@register.simple_tag
 def copyable(text: str) -> SafeString:
     """Text to paste elsewhere, with its Copy button."""
     return format_html(
@@ -60,8 +57,7 @@ def copyable(text: str) -> SafeString:
 
 @register.inclusion_tag("console/pipelines/tabs.html", takes_context=True)
 def pipeline_tabs(context: Context, pipeline: Pipeline) -> dict[str, Any]:
-    request = context["request"]
-    return {"tabs": extensions.pipeline_tabs.collect(request, pipeline), "path": request.path}
+    return {"tabs": links.tabs(pipeline), "path": context["request"].path}
 
 
 @register.filter

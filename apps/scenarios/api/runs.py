@@ -1,4 +1,3 @@
-import time
 from collections.abc import Callable, Collection
 from functools import cached_property
 from typing import Any
@@ -11,13 +10,11 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.reverse import reverse
 
-from apps.core import api
+from apps.core import api, waiting
 from apps.pipelines.api import PipelinePartViewSet
 from apps.pipelines.readers import Reader
 from apps.scenarios import reviews, runs
 from apps.scenarios.models import Review, Run, RunStep
-
-POLL_SECONDS = 0.1
 
 
 def dollars_field(**options: Any) -> serializers.DecimalField:
@@ -124,10 +121,8 @@ FOLLOWED_RUN = {200: RunDetailSerializer, 202: RunDetailSerializer}
 
 def follow(run: Run, request: Request, seconds: float, *, known: Collection[int] = ()) -> Response:
     """The wait also ends when the run puts a question to a person, unless it is one of those `known`."""
-    deadline = time.monotonic() + seconds
     going, asking = Run.objects.filter(pk=run.pk, ended_at=None), _open_reviews(run).exclude(pk__in=known)
-    while going.exists() and not asking.exists() and (left := deadline - time.monotonic()) > 0:
-        time.sleep(min(POLL_SECONDS, left))
+    waiting.until(lambda: not going.exists() or asking.exists(), seconds)
     run = Run.objects.prefetch_related("steps").get(pk=run.pk)
     actor: Any = request.auth
     context = {"request": request, "is_editor": run.pipeline.is_editable_by(actor)}

@@ -4,11 +4,12 @@ import json
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from apps.connectors.arguments import declare_argument
+from apps.connectors.definitions import record_definitions
 from apps.connectors.models import Activity
 from apps.connectors.services.catalogue import import_connector
 from apps.connectors.services.connections import declare_connection
 from apps.connectors.services.tools import add_tool
-from apps.connectors.services.upstream import pin_tool, record_definitions
+from apps.connectors.services.upstream import pin_tool
 from apps.core.actors import SYSTEM
 from tests.roles.table import ADMINS, EDITORS, MEMBERS, SIGNED_IN, STAFF, Route
 

@@ -26,7 +26,7 @@ def test_a_team_names_those_who_have_no_other_way_in(node, admin, sales, member,
 
 
 def test_a_provider_names_the_agents_that_it_serves(llm, pipeline, admin):
-    llm.add_agent(pipeline, "Chef")
+    llm.add_agent(pipeline, "Chef", mode="dynamic", provider=None, model="")
     provider = Provider.objects.get()
     assert "stop answering: Chef (Ventes)." in stops(admin, provider)
 

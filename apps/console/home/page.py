@@ -6,13 +6,13 @@ from typing import Any
 from django.conf import settings
 from django.core.cache import cache
 from django.db.models import Count
-from django.http import HttpRequest
 from django.utils.translation import get_language
 from django.utils.translation import gettext as _
 
-from apps.console.extensions import Box, home_attention, home_health
-from apps.core.actors import Actor, actor_of
-from apps.datasets.models import Node, State
+from apps.console.boxes import Box
+from apps.console.home import attention
+from apps.core.actors import Actor
+from apps.datasets.models import Node
 from apps.packages.models import PackageVersion, Status
 from apps.pipelines.models import Call, Pipeline
 from apps.sandbox.errors import SandboxUnavailable
@@ -21,11 +21,10 @@ from apps.sandbox.operations import self_test
 SELF_TEST_SECONDS = 60
 
 
-def home_context(request: HttpRequest) -> dict[str, Any]:
-    actor = actor_of(request)
+def home_context(actor: Actor) -> dict[str, Any]:
     return {
-        "attention": home_attention.collect(request),
-        "health": home_health.collect(request),
+        "attention": attention.needing(actor),
+        "health": list(_sandbox()) if actor.is_administrator else [],
         "pipelines": Pipeline.objects.editable_by(actor).annotate(node_count=Count("nodes")).order_by("name"),
         "first_steps": _first_steps(actor),
     }
@@ -43,31 +42,7 @@ def _first_steps(actor: Actor) -> dict[str, bool] | None:
     return None if done["called"] else done
 
 
-@home_attention.add(10)
-def troubled_nodes(request: HttpRequest) -> Iterator[Box]:
-    nodes = Node.objects.editable_by(actor_of(request)).with_state()
-    troubles = [(state, node) for node in nodes for state in node.troubles]
-    for state, node in sorted(troubles, key=lambda trouble: list(State).index(trouble[0])):
-        yield Box(str(node), str(node.explain(state) or ""), node.get_absolute_url(), str(state.label), state.tone)
-
-
-@home_attention.add(40)
-def pending_versions(request: HttpRequest) -> Iterator[Box]:
-    actor = actor_of(request)
-    versions = PackageVersion.objects.filter(status=Status.PENDING).select_related("package")
-    if actor.is_administrator:
-        detail = _("It runs nowhere until you have read and approved it.")
-    else:
-        versions = versions.filter(package__owners__in=actor.user_ids)
-        detail = _("It runs nowhere until an administrator approves it.")
-    for version in versions:
-        yield Box(str(version), detail, version.get_absolute_url(), version.get_status_display(), "warn")
-
-
-@home_health.add(10)
-def sandbox(request: HttpRequest) -> Iterator[Box]:
-    if not actor_of(request).is_administrator:
-        return
+def _sandbox() -> Iterator[Box]:
     if not settings.HNS_SANDBOX.confined:
         yield Box(_("Sandbox"), _("Remove HNS_SANDBOX=off and restart."), status=_("Off"), tone="bad")
     elif fault := cache.get_or_set(f"sandbox-fault:{get_language()}", _sandbox_fault, SELF_TEST_SECONDS):
