@@ -1,22 +1,13 @@
-"""The calls that wait for one binding's workers, and when they may go to a worker together.
-
-Waking a worker and reading its reply cost more than a quick tool does, so calls that have queued up share one request.
-A batch is believed only when it comes back promptly and silently. Otherwise nobody can tell which call hung, crashed or
-printed, and each is run again alone. That is harmless, since tools only read.
-"""
+"""The calls that wait for one binding's workers."""
 
 import asyncio
 import time
 from collections import deque
 from dataclasses import dataclass, field
 
-from apps.sandbox.errors import ScriptFailed
-from apps.sandbox.replies import MAX_MESSAGE, Answer
+from apps.sandbox.replies import Answer
 from apps.sandbox.warm import Binding, Outcome, WarmWorker
 from apps.sandbox.worker import Request
-
-BATCH_CALLS = 32
-BATCH_BYTES = 2048  # for one call's arguments, so that a batch fits in a pipe
 
 
 @dataclass(eq=False, slots=True)
@@ -24,13 +15,9 @@ class Call:
     request: Request
     future: asyncio.Future[Answer]
     since: float = field(default_factory=time.monotonic)
-    may_share: bool = field(init=False)
-
-    def __post_init__(self) -> None:
-        self.may_share = len(self.request.arguments) <= BATCH_BYTES
 
     def settle(self, outcome: Outcome) -> None:
-        if self.future.done():  # its caller was cancelled, or another worker has answered it
+        if self.future.done():  # its caller was cancelled
             return
         if isinstance(outcome, Exception):
             self.future.set_exception(outcome)
@@ -49,40 +36,7 @@ class Lane:
     starting: bool = False
     failed_starts: int = 0
     grow_after: float = 0
-    batch_size: int = 1
 
-    def take(self) -> list[Call]:
-        """The first call that waits, and those behind it that may go with it."""
-        calls = [self.waiting.popleft()]
-        while len(calls) < self.batch_size and self.waiting and calls[0].may_share and self.waiting[0].may_share:
-            calls.append(self.waiting.popleft())
-        return calls
-
-    def adjust_batches(self, *, went_well: bool) -> None:
-        """They grow a call at a time, so tools that are slow or that print are seldom in one."""
-        self.batch_size = min(self.batch_size + 1, BATCH_CALLS) if went_well else 1
-
-    def put_back(self, calls: list[Call], *, alone: bool) -> None:
-        for call in reversed(calls):
-            if not call.future.done():
-                call.may_share &= not alone
-                self.waiting.appendleft(call)
-
-    def drop_answered(self) -> None:
-        self.waiting = deque(call for call in self.waiting if not call.future.done())
-
-
-def outcomes_of(batch: Outcome) -> list[Outcome]:
-    """One for each call that the worker had time for, or none if the batch is not to be believed."""
-    if isinstance(batch, Exception) or batch.log or type(batch.result) is not list:
-        return []
-    outcomes: list[Outcome] = []
-    for each in batch.result:
-        match each:
-            case {"value": value}:
-                outcomes.append(Answer(value, ""))
-            case {"error": str(message)}:
-                outcomes.append(ScriptFailed(message[:MAX_MESSAGE]))
-            case _:
-                return []
-    return outcomes
+    def fail_waiting(self, error: Exception) -> None:
+        while self.waiting:
+            self.waiting.popleft().settle(error)

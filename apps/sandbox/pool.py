@@ -1,4 +1,8 @@
-"""Warm workers for tool calls, shared fairly between bindings."""
+"""Warm workers for tool calls, shared fairly between bindings.
+
+A call goes to an idle worker of its binding's lane, or waits there. A worker that has answered takes the lane's next
+call (`_release`). While calls wait, `_review` starts workers for them, in the place of idle ones if need be.
+"""
 
 import asyncio
 import math
@@ -11,7 +15,7 @@ from typing import Any
 from apps.sandbox.allowance import Allowance
 from apps.sandbox.config import Config
 from apps.sandbox.errors import SandboxBusy, SandboxUnavailable, WorkerKilled
-from apps.sandbox.lanes import Call, Lane, outcomes_of
+from apps.sandbox.lanes import Call, Lane
 from apps.sandbox.replies import Answer
 from apps.sandbox.warm import Binding, Outcome, WarmWorker
 from apps.sandbox.worker import Request, Worker
@@ -44,7 +48,7 @@ class Pool:
         self._review_timer: asyncio.TimerHandle | None = None
         self._sweep_timer: asyncio.TimerHandle | None = None
         self._closed = False
-        # A worker dies with the thread that started it, and these threads last until the pool closes.
+        # Starting a worker and ending one both block: on its package's files, and on the template.
         self._threads = ThreadPoolExecutor(self._limits.warm_workers, thread_name_prefix="hns-sandbox")
 
     async def call(self, binding: Binding, tool: str, arguments: dict[str, Any]) -> Answer:
@@ -53,10 +57,7 @@ class Pool:
             raise _closing()
         call = Call(Request.to_call(self._limits, tool, arguments), asyncio.get_running_loop().create_future())
         lane = self._lanes.get(binding) or self._lanes.setdefault(binding, Lane(binding))
-        if lane.idle:
-            self._run(lane, lane.idle.pop(), call)
-        else:
-            self._enqueue(lane, call)
+        self._submit(lane, call)
         try:
             return await call.future
         except asyncio.CancelledError:
@@ -70,7 +71,7 @@ class Pool:
         for timer in filter(None, (self._review_timer, self._sweep_timer)):
             timer.cancel()
         for lane in self._lanes.values():
-            self._fail_waiting(lane, _closing())
+            lane.fail_waiting(_closing())
         for warm in list(self._workers):
             self._retire(warm)
         while self._errands:
@@ -78,6 +79,12 @@ class Pool:
         self._threads.shutdown(wait=False)
 
     # Calls
+
+    def _submit(self, lane: Lane, call: Call) -> None:
+        if lane.idle:
+            self._run(lane, lane.idle.pop(), call)
+        else:
+            self._enqueue(lane, call)
 
     def _enqueue(self, lane: Lane, call: Call) -> None:
         lane.waiting.append(call)
@@ -92,59 +99,14 @@ class Pool:
 
     def _run(self, lane: Lane, warm: WarmWorker, call: Call) -> None:
         def answered(outcome: Outcome) -> None:
-            is_prompt = warm.used_at - asked_at < PATIENCE_SECONDS
-            lane.adjust_batches(went_well=is_prompt and not warm.worker.spent and not getattr(outcome, "log", ""))
-            if died_idle:
-                self._put_back(lane, [call], alone=False)
+            if warm.died_idle and not self._closed and not call.future.done():
+                self._submit(lane, call)
             else:
                 call.settle(outcome)
             self._release(lane, warm)
 
         warm.calls += 1
-        asked_at = time.monotonic()
         warm.ask(call.request, answered)
-        died_idle = warm.worker.process.hung_up and warm.calls > 1
-
-    def _run_batch(self, lane: Lane, warm: WarmWorker, calls: list[Call]) -> None:
-        is_overdue = False
-
-        def overdue() -> None:
-            nonlocal is_overdue
-            is_overdue = True
-            lane.adjust_batches(went_well=False)
-            self._put_back(lane, calls, alone=True)
-
-        def answered(batch: Outcome) -> None:
-            timer.cancel()
-            outcomes = outcomes_of(batch)
-            for call, outcome in zip(calls, outcomes, strict=False):
-                call.settle(outcome)
-            if is_overdue:
-                lane.drop_answered()
-            else:
-                lane.adjust_batches(went_well=len(outcomes) >= len(calls))
-                self._put_back(lane, calls[len(outcomes) :], alone=not outcomes)
-            self._release(lane, warm)
-
-        timer = asyncio.get_running_loop().call_later(PATIENCE_SECONDS, overdue)
-        warm.calls += len(calls)
-        warm.ask(Request.to_call_all([call.request for call in calls]), answered)
-
-    def _run_next(self, lane: Lane, warm: WarmWorker) -> None:
-        if len(calls := lane.take()) > 1:
-            self._run_batch(lane, warm, calls)
-        else:
-            self._run(lane, warm, calls[0])
-
-    def _put_back(self, lane: Lane, calls: list[Call], *, alone: bool) -> None:
-        lane.put_back(calls, alone=alone)
-        if self._closed:
-            self._fail_waiting(lane, _closing())
-        while lane.waiting and lane.idle:
-            self._run_next(lane, lane.idle.pop())
-        if lane.waiting:
-            self._queued[lane] = None
-            self._review_soon()
 
     def _release(self, lane: Lane, warm: WarmWorker) -> None:
         """Give a worker that has nothing to do its next call, a rest, or its leave."""
@@ -157,7 +119,7 @@ class Pool:
                 self._queued[lane] = self._queued.pop(lane)  # to the back
             self._review()
         elif lane.waiting:
-            self._run_next(lane, warm)
+            self._run(lane, warm, lane.waiting.popleft())
         else:
             lane.idle.append(warm)
             self._queued.pop(lane, None)
@@ -166,10 +128,6 @@ class Pool:
 
     def _someone_starves(self) -> bool:
         return self._size >= self._limits.warm_workers and any(each.waiting and not each.size for each in self._queued)
-
-    def _fail_waiting(self, lane: Lane, error: Exception) -> None:
-        while lane.waiting:
-            lane.waiting.popleft().settle(error)
 
     # Sharing the workers
 
@@ -249,22 +207,6 @@ class Pool:
         self._in_thread(spawn).add_done_callback(partial(self._spawned, lane))
 
     def _spawned(self, lane: Lane, spawning: asyncio.Future[Worker]) -> None:
-        def confined(outcome: Outcome) -> None:
-            if isinstance(outcome, Exception):
-                loaded(outcome)
-            else:
-                warm.ask(Request.to("load", folder=warm.worker.folder, data=lane.binding.data.absolute()), loaded)
-
-        def loaded(outcome: Outcome) -> None:
-            if isinstance(outcome, Exception):
-                self._retire(warm)
-                self._start_failed(lane, outcome)
-            else:
-                lane.starting, lane.failed_starts = False, 0
-                warm.started_at = time.monotonic()
-                lane.grow_after = warm.started_at + PATIENCE_SECONDS
-                self._release(lane, warm)
-
         try:
             warm = WarmWorker(spawning.result(), on_lost=self._retire)
         except Exception as error:
@@ -272,16 +214,26 @@ class Pool:
             self._start_failed(lane, error)
             return
         self._workers[warm] = lane
-        warm.expect_reply(confined)
+        warm.load(lane.binding.data, partial(self._loaded, lane, warm))
         if self._closed:
             self._retire(warm)
+
+    def _loaded(self, lane: Lane, warm: WarmWorker, outcome: Outcome) -> None:
+        if isinstance(outcome, Exception):
+            self._retire(warm)
+            self._start_failed(lane, outcome)
+            return
+        lane.starting, lane.failed_starts = False, 0
+        warm.started_at = time.monotonic()
+        lane.grow_after = warm.started_at + PATIENCE_SECONDS
+        self._release(lane, warm)
 
     def _start_failed(self, lane: Lane, error: Exception) -> None:
         lane.starting = False
         lane.grow_after = time.monotonic() + TURN_SECONDS
         lane.failed_starts += 1
         if not lane.size and not (isinstance(error, WorkerKilled) and lane.failed_starts < STARTS):
-            self._fail_waiting(lane, error)
+            lane.fail_waiting(error)
         self._review()
 
     def _retire(self, warm: WarmWorker) -> None:

@@ -1,18 +1,13 @@
 """A worker's process and its three pipes. Nothing here blocks on the worker, which may never read or answer."""
 
-import json
+import math
 import os
-import subprocess
-import sys
-from collections.abc import Sequence
-from contextlib import suppress
-from pathlib import Path
-from typing import IO
+import time
+from contextlib import ExitStack
+from io import FileIO
 
-import hns
-from apps.sandbox.grants import runtime
+from apps.sandbox import template
 
-BOOT = Path(hns.__file__).parent / "worker" / "boot.py"
 CHUNK = 65536
 LOG_END_BYTES = 32_000
 
@@ -40,38 +35,28 @@ class Log:
 
 
 class Process:
-    """It dies with the *thread* that made it, which must therefore outlive it."""
-
-    def __init__(self, preload: Sequence[str] = ()) -> None:
-        # A new interpreter, never a fork: this process's memory and environment hold secrets.
-        self._child = subprocess.Popen(
-            [sys.executable, "-I", "-S", "-B", "-X", "utf8", BOOT],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.PIPE,
-            bufsize=0,
-            env={name: os.environ[name] for name in ["LD_LIBRARY_PATH"] if name in os.environ},  # some Pythons need it
-            cwd="/",
-            start_new_session=True,  # a Ctrl-C is for the parent to handle
-        )
-        self._pipes = [pipe for pipe in (self._child.stdin, self._child.stdout, self._child.stderr) if pipe]
-        _, self._reply_pipe, self._output_pipe = self._pipes
-        self.requests, self.replies, self.output = (pipe.fileno() for pipe in self._pipes)
-        for descriptor in (self.requests, self.replies, self.output):
-            os.set_blocking(descriptor, False)
-        self.pid = self._child.pid
+    def __init__(self) -> None:
+        with ExitStack() as ours, ExitStack() as theirs:
+            self._request_pipe, their_requests = _pipe(ours, theirs, we_write=True)
+            self._reply_pipe, their_replies = _pipe(ours, theirs)
+            self._output_pipe, their_output = _pipe(ours, theirs)
+            self._fork([their_requests, their_replies, their_output])
+            self._pipes = ours.pop_all()
+        self.requests, self.replies = self._request_pipe.fileno(), self._reply_pipe.fileno()
+        self.output = self._output_pipe.fileno()
         self.unsent = memoryview(b"")
         self.received = bytearray()
         self.log = Log()
         self.hung_up = False
+        self._status: int | None = None
+
+    def _fork(self, pipes: list[int]) -> None:
+        self._template = template.running()
         try:
-            python = runtime()  # the first time, this takes about as long as the interpreter does to start
-        except BaseException:
-            self.close()
-            raise
-        environment = {"PYTHONTZPATH": str(python.zones), "PYDANTIC_DISABLE_PLUGINS": "1"}
-        preamble = {"environment": environment, "modules": python.modules, "extensions": python.extensions}
-        self.send(json.dumps(preamble | {"preload": preload}).encode() + b"\n")
+            self.pid = self._template.fork(pipes)
+        except template.TemplateEnded:  # perhaps killed this very moment
+            self._template = template.running()
+            self.pid = self._template.fork(pipes)
 
     def send(self, line: bytes) -> None:
         self.unsent = memoryview(bytes(self.unsent) + line if self.unsent else line)
@@ -91,26 +76,34 @@ class Process:
         if printed := self._read(self._output_pipe):
             self.log.add(printed)
 
-    def _read(self, pipe: IO[bytes]) -> bytes:
+    def _read(self, pipe: FileIO) -> bytes:
         chunk = pipe.read(CHUNK)  # None when nothing has arrived
         self.hung_up |= chunk == b""
         return chunk or b""
 
-    def has_ended(self) -> bool:
-        return self._child.poll() is not None
-
     def exit_status(self) -> int | None:
         """Why a process that hung up has ended, as `Popen.returncode`. None if it only closed a pipe."""
-        with suppress(subprocess.TimeoutExpired):
-            self._child.wait(0.25)
+        self._wait(0.25)
         self.log.add(self._read(self._output_pipe))
-        return self._child.returncode
-
-    def kill(self) -> None:
-        self._child.kill()
+        return self._status
 
     def close(self) -> None:
-        self._child.kill()
-        self._child.wait()
-        for pipe in self._pipes:
-            pipe.close()
+        with self._pipes:
+            self._wait(math.inf, kill=True)
+
+    def _wait(self, seconds: float, *, kill: bool = False) -> None:
+        """By asking again and again, since a template that waited for one worker could fork no other."""
+        deadline, pause = time.monotonic() + seconds, 0.0
+        while self._status is None and time.monotonic() < deadline:
+            time.sleep(pause)
+            pause = min(2 * pause + 0.001, 0.05)
+            self._status = self._template.poll(self.pid, kill=kill)
+
+
+def _pipe(ours: ExitStack, theirs: ExitStack, *, we_write: bool = False) -> tuple[FileIO, int]:
+    """Our end, which never blocks, and the worker's. Each is closed with its stack."""
+    reading, writing = os.pipe()
+    our_end, their_end = (writing, reading) if we_write else (reading, writing)
+    theirs.callback(os.close, their_end)
+    os.set_blocking(our_end, False)
+    return ours.enter_context(FileIO(our_end, "w" if we_write else "r")), their_end

@@ -39,11 +39,27 @@ class WarmWorker:
         self._loop.add_reader(worker.process.replies, self._advance)
         self._loop.add_reader(worker.process.output, self._advance)
 
+    def load(self, data: Path, on_outcome: Callable[[Outcome], None]) -> None:
+        """Wait until it is confined, then have it load its package."""
+
+        def confined(outcome: Outcome) -> None:
+            if isinstance(outcome, Exception):
+                on_outcome(outcome)
+            else:
+                self.ask(Request.to("load", folder=self.worker.folder, data=data.absolute()), on_outcome)
+
+        self._expect_reply(confined)
+
     def ask(self, request: Request, on_outcome: Callable[[Outcome], None]) -> None:
         self.worker.send(request)
-        self.expect_reply(on_outcome)
+        self._expect_reply(on_outcome)
 
-    def expect_reply(self, on_outcome: Callable[[Outcome], None]) -> None:
+    @property
+    def died_idle(self) -> bool:
+        """It had served, and was gone before it could read the last request, which has therefore not run."""
+        return self.worker.process.hung_up and bool(self.worker.process.unsent) and self.calls > 1
+
+    def _expect_reply(self, on_outcome: Callable[[Outcome], None]) -> None:
         self._on_outcome = on_outcome
         # One timer serves many calls: setting and cancelling one for each would slow them all.
         if self.worker.deadline < self._timer_at:
@@ -53,11 +69,10 @@ class WarmWorker:
             self._loop.add_writer(self.worker.process.requests, self._advance)
 
     def stop(self, error: Exception) -> None:
-        """Kill the process, and give this error to whoever awaits its reply. Closing it is left to a thread."""
+        """Stop listening, and give this error to whoever awaits a reply. Ending the process is left to a thread."""
         self.worker.spent = True
         self._loop.remove_reader(self.worker.process.replies)
         self._loop.remove_reader(self.worker.process.output)
-        self.worker.process.kill()
         self._cancel_timer()
         if self._on_outcome:
             self._finish(error)

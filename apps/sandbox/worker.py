@@ -1,4 +1,4 @@
-"""One confined worker, seen from its parent: requests in, checked replies or clear failures out."""
+"""One confined worker, seen from the server: requests in, checked replies or clear failures out."""
 
 import json
 import os
@@ -16,15 +16,13 @@ from apps.sandbox.allowance import Allowance
 from apps.sandbox.config import MB, Config, Limits
 from apps.sandbox.errors import SandboxUnavailable, ScriptBroke, ScriptFailed, WorkerKilled
 from apps.sandbox.grants import check_grants, runtime
+from apps.sandbox.process import Process
 from apps.sandbox.replies import Answer, Failure
-from apps.sandbox.spares import new_process
+from apps.sandbox.template import START_SECONDS
 from apps.sandbox.unpacked import unpack
 from hns.i18n import gettext as _
 from hns.worker import wire
 from hns.worker.landlock import NEWEST_ABI
-
-START_SECONDS = 60
-BATCH_SECONDS = 1  # by then its calls have been put back, to be run alone under their own limit
 
 T = TypeVar("T")
 
@@ -49,10 +47,6 @@ class Request(NamedTuple):
             message = _("The arguments are larger than %(limit)d MB (HNS_MAX_ARGUMENTS_MB).")
             raise ScriptFailed(message % {"limit": limits.max_arguments_mb})
         return cls("call", encoded)
-
-    @classmethod
-    def to_call_all(cls, calls: Iterable[Self]) -> Self:
-        return cls("call_all", b'{"calls":[%b]}' % b",".join([call.arguments for call in calls]))
 
 
 class Worker:
@@ -82,9 +76,11 @@ class Worker:
             with ExitStack() as cleanup:
                 self.folder = unpack(package, config.limits, cleanup) if package else None
                 opening = self._opening(config, [*read, *filter(None, [self.folder])], write)
-                self.process = new_process()
+                self.process = Process()
                 cleanup.callback(self.process.close)
                 self._cleanup = cleanup.pop_all()
+        except TimeoutError:
+            raise _not_started(_never_ready()) from None
         except OSError as error:
             raise _not_started(str(error)) from error
         self.process.send(json.dumps(opening).encode() + b"\n")
@@ -110,7 +106,7 @@ class Worker:
         self._loading = request.action == "load"
         # Every worker that serves the package's tools will have to load it as fast as a tool answers.
         seconds = self.allowance.limits.call_seconds if self._loading else self.allowance.seconds
-        self.deadline = time.monotonic() + (BATCH_SECONDS if request.action == "call_all" else seconds)
+        self.deadline = time.monotonic() + seconds
         self.process.send(b'{"id":%d,"do":"%b","with":%b}\n' % (self._id, request.action.encode(), request.arguments))
 
     def advance(self) -> Answer | None:
@@ -132,7 +128,7 @@ class Worker:
 
     def out_of_time(self) -> Exception:
         if not self.ready:
-            return self._broke(_("No worker was ready after %(limit)d s.") % {"limit": START_SECONDS})
+            return self._broke(_never_ready())
         if self._loading:
             message = _("Loading package.py took more than %(limit)d s (HNS_CALL_SECONDS). Do long work in a step.")
             return self._broke(message % {"limit": self.allowance.limits.call_seconds})
@@ -182,7 +178,6 @@ class Worker:
             "package": self.folder and str(self.folder),
             "file_limits": {"max_cells": limits.max_cells, "max_unzipped_bytes": limits.max_unzipped_mb * MB},
             "confinement": {
-                "parent": os.getpid(),
                 "confined": config.confined,
                 "landlock_abi": NEWEST_ABI,
                 "read": readable,
@@ -249,6 +244,10 @@ class Worker:
 
     def _take_log(self) -> str:
         return self.process.log.take().replace(f"{self.folder}/", "") if self.process.log.size else ""
+
+
+def _never_ready() -> str:
+    return _("No worker was ready after %(limit)d s.") % {"limit": START_SECONDS}
 
 
 def _not_started(cause: str) -> SandboxUnavailable:

@@ -1,15 +1,15 @@
-"""A worker's first moments. Run as a script by `python -I -S`, so nothing outside the standard library imports yet."""
+"""The template's start. Run as a script by `python -I -S`, so nothing outside the standard library imports yet."""
 
 import ctypes
 import gc
 import json
 import os
+import socket
 import sys
 from contextlib import suppress
 from importlib import import_module
 from importlib.machinery import ModuleSpec
 from importlib.util import find_spec, spec_from_file_location
-from typing import BinaryIO
 
 SQLITE_CONFIG_MULTITHREAD, SQLITE_CONFIG_MEMSTATUS = 2, 9
 
@@ -25,17 +25,6 @@ class KnownModules:
         return spec_from_file_location(name, origin) if origin else None
 
 
-def take_channel() -> tuple[BinaryIO, BinaryIO]:
-    """Move the parent's pipes off standard input and output, out of the way of `input` and `print`."""
-    requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
-    nothing = os.open(os.devnull, os.O_RDONLY)
-    os.dup2(nothing, 0)
-    os.close(nothing)
-    os.dup2(2, 1)
-    sys.stdout = sys.stderr  # line-buffered, so that what was printed before a crash reaches the log
-    return requests, replies
-
-
 def spare_sqlite_its_locks() -> None:
     """It takes three for each value that it stores, of no use with one thread. This must come before its import."""
     spec = find_spec("_sqlite3")
@@ -48,8 +37,7 @@ def spare_sqlite_its_locks() -> None:
 
 def main() -> None:
     gc.disable()  # what is imported here lasts as long as the process
-    requests, replies = take_channel()
-    preamble = json.loads(requests.readline())
+    preamble = json.loads(sys.stdin.readline())
 
     os.environ.clear()
     os.environ.update(preamble["environment"])
@@ -60,17 +48,18 @@ def main() -> None:
             ctypes.CDLL(extension)
     spare_sqlite_its_locks()
 
-    # Only the SDK's own code runs here, and keeping its bytecode spares every later worker the compilation.
+    # Only the SDK's own code runs here, and keeping its bytecode spares every later template the compilation.
     sys.dont_write_bytecode = False
     from hns.worker.server import serve
+    from hns.worker.template import fork_workers
 
     for module in preamble["preload"]:
         import_module(module)
     sys.dont_write_bytecode = True
-    gc.freeze()
+    gc.freeze()  # a worker's collections would otherwise copy the pages that it shares with the template
     gc.enable()
-    if opening := requests.readline():  # a spare waits here, perhaps until its parent is gone
-        serve(json.loads(opening), requests, replies)
+    requests, replies = fork_workers(socket.socket(fileno=int(sys.argv.pop())))
+    serve(json.loads(requests.readline()), requests, replies)
 
 
 if __name__ == "__main__":

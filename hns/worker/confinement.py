@@ -10,7 +10,7 @@ from pathlib import Path
 from hns.i18n import gettext as _
 from hns.worker import kernel, landlock, seccomp
 
-PR_SET_PDEATHSIG, PR_SET_DUMPABLE, PR_SET_NO_NEW_PRIVS = 1, 4, 38
+PR_SET_DUMPABLE, PR_SET_NO_NEW_PRIVS = 4, 38
 CAPABILITIES_VERSION = 0x20080522
 OPEN_FILES = 64
 
@@ -21,7 +21,6 @@ class CannotConfine(Exception):
 
 @dataclass(frozen=True)
 class Confinement:
-    parent: int
     confined: bool
     landlock_abi: int  # the newest to use
     read: list[str]
@@ -32,7 +31,6 @@ class Confinement:
     def apply(self) -> None:
         """All or nothing: after an exception, the process must run no package code."""
         if sys.platform == "linux":
-            self._die_with_parent()
             self._limit_resources()
         if not self.confined:
             return
@@ -42,11 +40,6 @@ class Confinement:
         kernel.capset(struct.pack("=Ii", CAPABILITIES_VERSION, 0), bytes(24))
         landlock.restrict(abi, read=self.read, write=self.write)
         seccomp.restrict(os.uname().machine)
-
-    def _die_with_parent(self) -> None:
-        kernel.prctl(PR_SET_PDEATHSIG, signal.SIGKILL)
-        if os.getppid() != self.parent:  # it died before the line above
-            os._exit(1)
 
     def _limit_resources(self) -> None:
         import resource  # not on Windows, where the parent imports this module too

@@ -16,13 +16,10 @@ from pydantic_core import to_json
 
 from hns import i18n, report
 from hns.database import Database
-from hns.errors import Error
 from hns.worker import clock, failures, file_limits, open_file, wire
 from hns.worker.confinement import CannotConfine, Confinement
+from hns.worker.manifest import read_manifest
 from hns.worker.package import Package
-
-# A batch ends there: slow calls are better shared between workers, and large results would pass the limit together.
-BATCH_SECONDS, BATCH_BYTES = 0.005, 65_536
 
 
 class Requests:
@@ -36,8 +33,6 @@ class Requests:
         self.module_names = module_names
 
     def manifest(self, folder: str) -> Any:
-        from hns.worker.manifest import read_manifest  # a worker that serves tools starts sooner without it
-
         return read_manifest(Path(folder)).model_dump(mode="json")
 
     def load(self, folder: str, data: str | None = None) -> None:
@@ -64,23 +59,6 @@ class Requests:
         with clock.fixed_date(date.fromisoformat(today)):
             return self.package.call(self.db, tool, arguments)
 
-    def call_all(self, calls: list[dict[str, Any]]) -> list[dict[str, Any]]:
-        """The outcomes of the first calls, and usually of all."""
-        outcomes: list[dict[str, Any]] = []
-        deadline, size = time.monotonic() + BATCH_SECONDS, 0
-        for call in calls:
-            try:
-                outcomes.append({"value": self.call(**call)})
-            except Error as error:
-                failure = failures.describe(error, self.folder)
-                if failure["kind"] != "error":
-                    raise
-                outcomes.append({"error": wire.plain(failure["message"])})
-            size += len(to_json(outcomes[-1]))
-            if size > BATCH_BYTES or time.monotonic() > deadline:
-                break
-        return outcomes
-
     def operation(self, name: str, arguments: dict[str, Any], files: dict[str, str]) -> Any:
         module, _, function = name.partition(":")
         paths = {key: Path(path) for key, path in files.items()}
@@ -91,7 +69,7 @@ class Requests:
         try:
             reply = {"id": request["id"], "value": getattr(self, request["do"])(**request["with"])}
             # A tool's result is plain already, and is not walked twice.
-            return to_json(reply) if request["do"] in ("call", "call_all") else wire.encode(reply)
+            return to_json(reply) if request["do"] == "call" else wire.encode(reply)
         except BaseException as error:  # a package's sys.exit() is a bug like any other
             return wire.encode({"id": request["id"], "failure": failures.describe(error, self.folder)})
 

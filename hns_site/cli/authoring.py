@@ -6,8 +6,6 @@ from pathlib import Path
 from hns.i18n import gettext as _
 from hns_site.cli.loading import for_good
 
-IMPORT_MODULES = ["hns.worker.manifest", "hns.reader.table", "chardet"]
-
 
 def add_commands(commands: "argparse._SubParsersAction[argparse.ArgumentParser]") -> None:
     def add(name: str, summary: str) -> argparse.ArgumentParser:
@@ -31,11 +29,11 @@ def add_commands(commands: "argparse._SubParsersAction[argparse.ArgumentParser]"
 
 
 def _run(options: argparse.Namespace) -> None:
-    from apps.sandbox import spares
+    from apps.sandbox import template
 
-    # One worker imports and another calls. Each starts while this process is busy with something else.
-    with spares.kept(0 if options.task == "new" else 2, preload=IMPORT_MODULES):
-        with for_good():
-            from hns_site.cli import workbench  # it loads pydantic, which `hns --help` should not wait for
+    if options.task != "new":
+        template.start_early()
+    with for_good():
+        from hns_site.cli import workbench  # it loads pydantic, which `hns --help` should not wait for
 
-        workbench.run(options)
+    workbench.run(options)

@@ -82,6 +82,10 @@ def process_status(pid):
     return {name: value.strip() for name, _, value in (line.partition(":") for line in lines)}
 
 
+def parent_of(pid):
+    return int(process_status(pid)["PPid"])
+
+
 def is_running(pid):
     try:
         return not process_status(pid)["State"].startswith("Z")

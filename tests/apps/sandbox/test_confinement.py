@@ -14,7 +14,7 @@ import openpyxl
 import pytest
 
 import hns
-from apps.sandbox import grants, process, worker
+from apps.sandbox import grants, worker
 from apps.sandbox.caller import Caller
 from apps.sandbox.errors import SandboxUnavailable, ScriptFailed
 from apps.sandbox.operations import inspect_package, self_test
@@ -36,12 +36,13 @@ def test_a_worker_has_no_privilege_and_one_thread(run):
     assert {int(status[name], 16) for name in ("CapEff", "CapPrm", "CapInh", "CapAmb")} == {0}
 
 
-def test_a_worker_is_a_new_isolated_interpreter(run):
+def test_a_worker_is_an_isolated_interpreter_and_no_fork_of_the_server(run):
     flags = "sys.flags.isolated, sys.flags.no_site, sys.flags.utf8_mode, sys.dont_write_bytecode"
     assert run(f"result = [{flags}, 'pytest' in sys.modules]") == [1, 1, 1, True, False]
 
 
-def test_a_worker_inherits_no_variable_and_no_open_file(tmp_path, monkeypatch):
+def test_a_worker_inherits_no_variable_and_no_open_file(tmp_path, monkeypatch, boot_after):
+    boot_after("")
     monkeypatch.setenv("HNS_SECRET_KEY", "made for this test")
     with make_file(tmp_path, "open").open() as file:
         os.set_inheritable(file.fileno(), True)
@@ -173,10 +174,8 @@ def test_an_unknown_time_zone_names_its_setting(tmp_path):
         self_test(replace(make_config(tmp_path), time_zone="Paris"))
 
 
-def boot_after(folder, monkeypatch, preamble):
-    """Have workers start as usual, after some code that makes the system look different."""
-    script = f"{dedent(preamble)}\nimport runpy\nrunpy.run_path({str(process.BOOT)!r}, run_name='__main__')"
-    monkeypatch.setattr(process, "BOOT", make_file(folder, "boot.py", script))
+def in_each_worker(expression):
+    return f"import os, threading, time; os.register_at_fork(after_in_child=lambda: {expression})"
 
 
 def answering(call, error):
@@ -195,34 +194,34 @@ def answering(call, error):
     [
         (answering(444, 38), "no Landlock.*container image.*HNS_SANDBOX=off"),
         (answering(446, 1), "Operation not permitted.*HNS_SANDBOX=off"),
-        ("import threading; threading.Thread(target=threading.Event().wait).start()", "more than one thread"),
+        (in_each_worker("threading.Thread(target=threading.Event().wait).start()"), "more than one thread"),
         ("raise SystemExit('Python is broken')", "Python is broken"),
     ],
     ids=["no Landlock", "Landlock forbidden", "a second thread", "no interpreter"],
 )
-def test_no_package_code_runs_where_the_worker_cannot_be_confined(tmp_path, monkeypatch, preamble, cause):
-    boot_after(tmp_path, monkeypatch, preamble)
+def test_no_package_code_runs_where_the_worker_cannot_be_confined(tmp_path, boot_after, preamble, cause):
+    boot_after(preamble)
     package = make_package(tmp_path, f"open({str(tmp_path / 'ran')!r}, 'w')\n{OBEDIENT}")
     with pytest.raises(SandboxUnavailable, match=cause):
         inspect_package(make_config(tmp_path), package, data=tmp_path / "data")
     assert not (tmp_path / "ran").exists()
 
 
-def test_with_the_sandbox_off_a_package_runs_without_landlock(tmp_path, monkeypatch):
-    boot_after(tmp_path, monkeypatch, answering(444, 38))
+def test_with_the_sandbox_off_a_package_runs_without_landlock(tmp_path, boot_after):
+    boot_after(answering(444, 38))
     package = make_package(tmp_path, f"open({str(tmp_path / 'ran')!r}, 'w')\n{OBEDIENT}")
     inspect_package(replace(make_config(tmp_path), confined=False), package, data=tmp_path / "data")
     assert (tmp_path / "ran").exists()
 
 
-def test_the_self_test_notices_a_kernel_that_only_pretends(tmp_path, monkeypatch):
-    boot_after(tmp_path, monkeypatch, answering(446, 0))
+def test_the_self_test_notices_a_kernel_that_only_pretends(tmp_path, boot_after):
+    boot_after(answering(446, 0))
     with pytest.raises(SandboxUnavailable, match=r"does not enforce the sandbox \(Landlock\)"):
         self_test(make_config(tmp_path))
 
 
-def test_a_worker_that_never_gets_ready_makes_the_sandbox_unavailable(tmp_path, monkeypatch):
-    boot_after(tmp_path, monkeypatch, "import time; time.sleep(60)")
+def test_a_worker_that_never_gets_ready_makes_the_sandbox_unavailable(tmp_path, boot_after, monkeypatch):
+    boot_after(in_each_worker("time.sleep(60)"))
     monkeypatch.setattr(worker, "START_SECONDS", 0.1)
     with pytest.raises(SandboxUnavailable, match="No worker was ready"):
         self_test(make_config(tmp_path))

@@ -11,12 +11,10 @@ import pytest
 import uvloop
 
 from apps.sandbox import pool as pool_module
-from apps.sandbox import spares
 from apps.sandbox.errors import SandboxBusy, SandboxUnavailable, ScriptFailed
-from apps.sandbox.process import Process
 from apps.sandbox.worker import Worker
 from tests.support.pool import FORGER, HANG, PID, Server, ends, on_loop
-from tests.support.sandbox import OBEDIENT, eventually, is_running, make_file, make_package, process_status
+from tests.support.sandbox import OBEDIENT, eventually, is_running, make_file, make_package, parent_of, process_status
 
 
 @pytest.mark.parametrize("loop", [asyncio, uvloop])
@@ -182,27 +180,28 @@ async def test_many_callers_each_get_their_own_answer(serve):
         assert await asyncio.gather(*calls) == list(range(200))
 
 
-def test_a_worker_is_made_of_a_spare_and_a_dead_spare_is_passed_over(serve, monkeypatch):
-    started = []
-
-    def start(*preload):
-        started.append(process := Process(*preload))
-        return process
-
-    monkeypatch.setattr(spares, "Process", start)
-
+@pytest.mark.parametrize(
+    ("code", "message", "log"),
+    [("print('mine'); raise hns.Error('Out of stock.')", "Out of stock", "mine"), ("{}['margin']", "error", "margin")],
+)
+def test_each_call_of_a_queue_runs_once_and_has_its_own_log(serve, code, message, log):
     async def test():
-        async with serve() as server:
-            assert await server.run(PID) == started[0].pid
-            assert eventually(lambda: len(started) == 2)
-            started[1].kill()
-            assert await ends(started[1].pid)
-            assert await server.run(PID, "b") != started[1].pid
+        async with serve(warm_workers=1) as server:
+            codes = [f"kept.append({n}); {code if n == 20 else 'result = len(kept)'}" for n in range(40)]
+            outcomes = await asyncio.gather(*map(server.answer, codes), return_exceptions=True)
+            failure = outcomes.pop(20)
+            assert (message in failure.message, log in failure.log) == (True, True)
+            assert outcomes == [(n + 1, "") for n in range(40) if n != 20]
 
-    monkeypatch.setattr(pool_module, "STARTS", 1)
-    with spares.kept():
-        asyncio.run(test())
-    assert [is_running(process.pid) for process in started] == [False] * 4
+    asyncio.run(test())
+
+
+@on_loop
+async def test_a_crash_falls_on_its_own_call_and_not_on_those_queued_behind_it(serve):
+    async with serve(warm_workers=1) as server:
+        calls = map(server.run, ["result = 1", "os._exit(0)", "result = 2"])
+        before, failure, after = await asyncio.gather(*calls, return_exceptions=True)
+        assert (before, "crashed" in failure.message, "exit status 0" in failure.log, after) == (1, True, True, 2)
 
 
 @on_loop
@@ -270,7 +269,7 @@ def test_calls_outlive_a_worker_killed_as_it_starts_but_not_any_number_of_them(s
     def start(*arguments, **options):
         worker = Worker(*arguments, **options)
         if next(doomed):
-            worker.process.kill()
+            os.kill(worker.process.pid, signal.SIGKILL)
         return worker
 
     monkeypatch.setattr(pool_module, "Worker", start)
@@ -385,8 +384,9 @@ def test_idle_and_busy_workers_die_with_their_server(tmp_path, ending):
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
     with subprocess.Popen([sys.executable, "-c", dedent(script)], **options, **pipes) as server:
         busy, idle = map(int, server.stdout.readline().split())
+        template = parent_of(busy)
         assert eventually(lambda: process_status(busy)["State"].startswith("R"))
         if ending == "kill -9":
             server.kill()
-    assert eventually(lambda: not is_running(busy) and not is_running(idle))
+    assert eventually(lambda: not any(map(is_running, (busy, idle, template))))
     assert ending == "kill -9" or list(tmp_path.glob("hns-package-*")) == []
