@@ -16,7 +16,8 @@ from typing import NamedTuple
 
 import uvloop
 
-from benchmarks.calls import catalogue, load, servers
+from benchmarks.calls import load, servers, starts
+from benchmarks.calls.measures import check, report, requests_for
 from benchmarks.calls.servers import Server
 from tests.support.installation import Installation
 from tests.support.servers import PostgreSQL, Redis
@@ -26,23 +27,18 @@ CROWDED, SPREAD = "HNS, 1,000 users on 1 of 100 pipelines", "HNS, 1,000 users ov
 # Who is measured, against whom, and the ratio of calls a second to reach.
 TARGETS = [(HNS, SDK, 3), (HNS, TOOLBOX, 0.6), (CROWDED, HNS, 0.9), (SPREAD, HNS, 0.9), (SHARED, SDK, 1.5)]
 MOST_LATENCY = 0.6
-SETTLING_SECONDS = 4  # the background workers and the MCP libraries load once the server is ready
-MOST_SECONDS_TO_START, MOST_SECONDS_WHEN_COLD = 3, 0.5
+PARTS = {
+    "calls": "calls beside the peers",
+    "postgresql": "the same on PostgreSQL and Redis",
+    "crowd": "the same with 1,000 users and 100 pipelines",
+    "start": "the server's start",
+    "cold": "the first calls of 100 nodes",
+}
 
 
 class Round(NamedTuple):
     rate: float  # calls a second, at 16 connections
     latency: float  # the median in milliseconds, at 1
-
-
-def requests_for(server: Server, protocol: str) -> list[tuple[int, bytes]]:
-    return [
-        (
-            number,
-            load.tool_call(server.port, *caller, "product", {"sku": catalogue.product(number)[0]}, protocol=protocol),
-        )
-        for number, caller in zip(catalogue.sample(), cycle(server.callers))
-    ]
 
 
 def measure(server: Server, protocol: str, *, connections: int, seconds: float) -> tuple[float, float]:
@@ -54,8 +50,7 @@ def measure(server: Server, protocol: str, *, connections: int, seconds: float) 
     uvloop.run(asking)
     elapsed = time.perf_counter() - started
     for number, reply in replies:
-        assert reply.status == 200, reply
-        assert catalogue.is_right(server.product_in(reply.result), number), reply
+        check(server, number, reply)
     return len(replies) / elapsed, median(reply.seconds for _, reply in replies) * 1000
 
 
@@ -85,56 +80,48 @@ def compare(running: dict[str, Server], protocol: str, options: argparse.Namespa
     return all([*verdicts, report(f"{HNS} ÷ {SDK}, latency", latencies, MOST_LATENCY, at_most=True)])
 
 
-def time_starts(installation: Installation, server: Server, rounds: int) -> bool:
-    starts, first_calls = [], []
-    for _ in range(rounds):
-        installation.stop()
-        number, request = requests_for(server, load.MODERN)[0]
-        started = time.perf_counter()
-        installation.start()
-        starts.append(time.perf_counter() - started)
-        time.sleep(SETTLING_SECONDS)
-        reply = uvloop.run(load.ask_once(server.port, request))
-        assert catalogue.is_right(server.product_in(reply.result), number), reply
-        first_calls.append(reply.seconds)
-    print("\nIn seconds")
-    ready = report("hns serve is ready", starts, MOST_SECONDS_TO_START, at_most=True)
-    return report("A first call, on a cold node", first_calls, MOST_SECONDS_WHEN_COLD, at_most=True) and ready
-
-
-def report(what: str, values: list[float], target: float, *, at_most: bool = False) -> bool:
-    is_met = median(values) <= target if at_most else median(values) >= target
-    spread = f"{median(values):.2f} ({min(values):.2f} to {max(values):.2f})"
-    print(f"  {what:58} {spread}, target {target}{'' if is_met else ': MISSED'}", flush=True)
-    return is_met
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rounds", type=int, default=5)
-    parser.add_argument("--seconds", type=float, default=3)
-    parser.add_argument("--quick", action="store_true", help="leave out PostgreSQL and the 100 pipelines")
-    options = parser.parse_args()
-
+def time_calls(folder: Path, options: argparse.Namespace) -> bool:
     with ExitStack() as stack:
-        folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
 
         def serve(name: str, **variables: str) -> Installation:
             return stack.enter_context(Installation(folder / name, **variables)).start()
 
         servers.write_database(database := folder / "catalogue.sqlite3")
-        plain = serve("plain")
-        running = {HNS: servers.populate(plain), SDK: stack.enter_context(servers.sdk_server(database))}
+        running = {HNS: servers.populate(serve("plain")), SDK: stack.enter_context(servers.sdk_server(database))}
         if servers.TOOLBOX:
             running[TOOLBOX] = stack.enter_context(servers.toolbox(database))
-        if not options.quick:
+        if "postgresql" in options.only:
             postgresql, redis = stack.enter_context(PostgreSQL()), stack.enter_context(Redis())
             shared = serve("shared", HNS_DATABASE_URL=postgresql.new_database(), HNS_REDIS_URL=redis.url)
             running[SHARED] = servers.populate(shared)
+        if "crowd" in options.only:
             running[SPREAD] = crowd = servers.populate(serve("crowded"), pipelines=100, users=1000)
             running[CROWDED] = replace(crowd, callers=[(crowd.callers[0][0], key) for _, key in crowd.callers])
         verdicts = [compare(running, protocol, options) for protocol in (load.MODERN, load.HANDSHAKE)]
-        verdicts.append(time_starts(plain, running[HNS], options.rounds))
+    return all(verdicts)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parts = "; ".join(f"{name}: {what}" for name, what in PARTS.items())
+    parser.add_argument("--only", nargs="+", choices=PARTS, default=list(PARTS), metavar="PART", help=parts)
+    parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--seconds", type=float, default=3, help="of calls to each server, in each round")
+    options = parser.parse_args()
+
+    verdicts = []
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        if {"calls", "postgresql", "crowd"}.intersection(options.only):
+            verdicts.append(time_calls(folder, options))
+        if "start" in options.only:
+            with Installation(folder / "start") as installation:
+                server = servers.populate(installation.start())
+                verdicts.append(starts.time_server(installation, server, options.rounds))
+        if "cold" in options.only:
+            with Installation(folder / "cold") as installation:
+                server = servers.populate(installation.start(), pipelines=starts.NODES, users=starts.NODES)
+                verdicts.append(starts.time_cold_nodes(installation, server, options.rounds))
     sys.exit(not all(verdicts))
 
 
