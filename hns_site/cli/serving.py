@@ -179,7 +179,7 @@ def _run_web(details: str = "") -> None:
     print(f"Admin: {settings.HNS_PUBLIC_URL}/admin/\n{details}", flush=True)
     config = uvicorn.Config(
         "hns_site.asgi:application",
-        http="hns_site.connections:HttpProtocol",
+        http="httptools",
         lifespan="on",
         ws="none",
         log_config=None,

@@ -13,7 +13,6 @@ from django.conf import settings
 
 from apps.core import leases, loop
 from apps.core.models import Leased
-from hns_site.connections import HttpProtocol
 from hns_site.processes import run_worker
 from tests.support.waiting import eventually
 
@@ -80,7 +79,7 @@ def web_server():
     from hns_site.asgi import application
 
     listener = socket.create_server(("127.0.0.1", 0))
-    options = {"http": HttpProtocol, "lifespan": "off", "ws": "none", "log_config": None, "access_log": False}
+    options = {"http": "httptools", "lifespan": "off", "ws": "none", "log_config": None, "access_log": False}
     server = uvicorn.Server(uvicorn.Config(application, **options))
 
     async def start():
