@@ -38,7 +38,7 @@ class Runtime:
 
     @cached_property
     def readable(self) -> list[str]:
-        """Resolved at first use, by when the first worker is already loading its libraries."""
+        """Resolved at first use, by when the template is already loading its libraries."""
         return [str(path.resolve()) for path in (*self.code, Path("/dev/urandom")) if path.exists()]
 
 
@@ -82,7 +82,7 @@ def _origin(library: str) -> Path:
 
 
 def _extensions_of(library: str) -> list[Path]:
-    from importlib import metadata  # slow to load, so it waits until the first worker is starting
+    from importlib import metadata  # slow to load, and a process that starts no worker can do without
 
     return [Path(file.locate()) for file in metadata.files(library) or () if file.suffix == ".so"]
 

@@ -93,10 +93,10 @@ class Process:
 
     def _wait(self, seconds: float, *, kill: bool = False) -> None:
         """By asking again and again, since a template that waited for one worker could fork no other."""
-        deadline, pause = time.monotonic() + seconds, 0.0
-        while self._status is None and time.monotonic() < deadline:
+        deadline, pause, is_late = time.monotonic() + seconds, 0.0, False
+        while self._status is None and not is_late:
             time.sleep(pause)
-            pause = min(2 * pause + 0.001, 0.05)
+            pause, is_late = min(2 * pause + 0.001, 0.05), time.monotonic() > deadline
             self._status = self._template.poll(self.pid, kill=kill)
 
 

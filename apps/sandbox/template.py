@@ -26,7 +26,7 @@ START_SECONDS = 60
 
 Modules = tuple[str, ...]
 # What a template imports, beside the worker's own code. Each such list has a template of its own.
-SDK: Modules = ("hns.reader.table", "chardet", "python_calamine")
+SDK: Modules = ("hns.reader.table", "chardet", "python_calamine", "resource")
 
 
 class TemplateEnded(OSError):
@@ -41,17 +41,17 @@ class Template:
         self._asking = threading.Lock()
         self._last_words = ""
         self._socket, theirs = socket.socketpair()
+        theirs.setblocking(True)  # whatever default timeout a library has set
         self._socket.settimeout(START_SECONDS)
+        # Some Pythons cannot start without this one.
+        variables = {name: os.environ[name] for name in ["LD_LIBRARY_PATH"] if name in os.environ}
         with theirs:
             self.process = subprocess.Popen(
-                [sys.executable, "-I", "-S", "-B", "-X", "utf8", BOOT, str(theirs.fileno())],
-                pass_fds=[theirs.fileno()],
+                [sys.executable, "-I", "-S", "-B", "-X", "utf8", BOOT],
                 stdin=subprocess.PIPE,
-                stdout=subprocess.DEVNULL,
+                stdout=theirs,
                 stderr=subprocess.PIPE,
-                env={
-                    name: os.environ[name] for name in ["LD_LIBRARY_PATH"] if name in os.environ
-                },  # some Pythons need it
+                env=variables,
                 cwd="/",
                 start_new_session=True,  # a Ctrl-C is for the server to handle
             )
@@ -74,6 +74,13 @@ class Template:
         except (TemplateEnded, TimeoutError):
             return -signal.SIGKILL  # which the kernel sends a worker whose template ends
         return None if status == RUNNING else status
+
+    def has_ended(self) -> bool:
+        if self.process.poll() is None:
+            return False
+        with self._asking:
+            self.close()
+        return True
 
     def close(self) -> None:
         self.process.kill()
@@ -106,7 +113,7 @@ _starting = threading.Lock()
 def running(modules: Modules = SDK) -> Template:
     """This process's template, started if there is none or it has died. It does not wait for the template's imports."""
     with _starting:
-        if modules not in _templates or _templates[modules].process.poll() is not None:
+        if modules not in _templates or _templates[modules].has_ended():
             _templates[modules] = Template(modules)
         return _templates[modules]
 

@@ -37,6 +37,8 @@ def spare_sqlite_its_locks() -> None:
 
 def main() -> None:
     gc.disable()  # what is imported here lasts as long as the process
+    server = socket.socket(fileno=os.dup(1))
+    os.dup2(2, 1)  # out of the way of `print`
     preamble = json.loads(sys.stdin.readline())
 
     os.environ.clear()
@@ -50,15 +52,17 @@ def main() -> None:
 
     # Only the SDK's own code runs here, and keeping its bytecode spares every later template the compilation.
     sys.dont_write_bytecode = False
+    from hns.worker.rehearsal import rehearse
     from hns.worker.server import serve
     from hns.worker.template import fork_workers
 
     for module in preamble["preload"]:
         import_module(module)
+    rehearse()
     sys.dont_write_bytecode = True
     gc.freeze()  # a worker's collections would otherwise copy the pages that it shares with the template
     gc.enable()
-    requests, replies = fork_workers(socket.socket(fileno=int(sys.argv.pop())))
+    requests, replies = fork_workers(server)
     serve(json.loads(requests.readline()), requests, replies)
 
 

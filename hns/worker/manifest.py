@@ -32,7 +32,7 @@ def read_manifest(folder: Path) -> Manifest:
 
 
 def _text(data: bytes) -> str:
-    if data.isascii() and b"\0" not in data:  # spares most imports the loading of the detector
+    if data.isascii() and b"\0" not in data:  # spares most imports the loading of the detector's models
         return data.decode()
     import chardet
 

@@ -22,6 +22,7 @@ PR_SET_PDEATHSIG = 1
 def fork_workers(server: socket.socket) -> tuple[BinaryIO, BinaryIO]:
     """Returns only in a new worker, with its pipes for requests and for replies. The template ends with the server."""
     template = os.getpid()
+    signal.signal(signal.SIGCHLD, signal.SIG_DFL)  # were it ignored, a dead worker's status and id would go at once
     while True:
         request, pipes, _flags, _address = socket.recv_fds(server, REQUEST.size, 3)
         if not request:

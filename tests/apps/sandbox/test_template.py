@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
 from textwrap import dedent
 from uuid import uuid4
@@ -35,8 +36,9 @@ def start(tmp_path):
     package = make_package(tmp_path, OBEDIENT)
     with ExitStack() as stack:
 
-        def start(data="data"):
-            caller = stack.enter_context(Caller(make_config(tmp_path), package, make_file(tmp_path, data)))
+        def start(data="data", *, confined=True):
+            config = replace(make_config(tmp_path), confined=confined)
+            caller = stack.enter_context(Caller(config, package, make_file(tmp_path, data)))
             return lambda code: caller.call("run", {"code": dedent(code)}).result
 
         yield start
@@ -142,6 +144,8 @@ def test_a_worker_can_reach_neither_the_template_nor_another_worker(start):
         ]
     """
     assert start()(code) == [[-1] * 5] * 2
+    if os.geteuid() == 0:  # the kernel may refuse an ordinary user some of these even without the sandbox
+        assert [min(results) for results in start(confined=False)(code)] == [0, 0]
 
 
 @on_loop

@@ -1,0 +1,27 @@
+"""A model and a tool, built once in the template and thrown away.
+
+For its first ones, pydantic imports modules and compiles patterns, which every worker would otherwise do again.
+"""
+
+from datetime import date
+from decimal import Decimal
+from typing import Annotated
+
+from hns.database import Database
+from hns.rows import Column, Row
+from hns.worker.tools import Tool
+
+
+def rehearse() -> None:
+    class Product(Row):
+        sku: Annotated[str, Column("Reference", key=True)]
+        price: Decimal
+
+    def quote(db: Database, sku: str, rate: Decimal, day: date | None = None, quantity: int = 1) -> None:
+        """The price of a product.
+
+        Args:
+            sku: Its reference.
+        """
+
+    Tool(quote).describe()
