@@ -47,6 +47,11 @@ def tool_call(port: int, path: str, key: str, tool: str, arguments: Any, *, prot
     return post(port, path, body.encode(), headers)
 
 
+def tool_list(port: int, path: str, key: str) -> bytes:
+    headers = {"MCP-Protocol-Version": HANDSHAKE, "Authorization": f"Bearer {key}"}
+    return post(port, path, b'{"jsonrpc": "2.0", "id": 1, "method": "tools/list"}', headers)
+
+
 class Connection(asyncio.Protocol):
     transport: Any
 

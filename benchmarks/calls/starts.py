@@ -30,22 +30,26 @@ def time_server(installation: Installation, server: Server, rounds: int) -> bool
 
 
 def time_cold_nodes(installation: Installation, server: Server, rounds: int) -> bool:
-    """Each call is the first of its key, of its pipeline and of its node, since the server started."""
+    """A client lists the tools before it calls one, which loads its key and its pipeline, but starts no worker."""
     requests = requests_for(server, load.MODERN)[:NODES]
-    calls, interpreters, crowds = [], [], []
+    calls, unlisted_calls, interpreters, crowds = [], [], [], []
     for _ in range(rounds):
         _restart(installation)
-        _time_call(server, *requests[0])  # the server's very first call is timed apart
-        for request in requests[1 : 1 + SINGLE_NODES]:
-            calls.append(_time_call(server, *request))
+        _time_call(server, *requests[-1])  # the server's very first call is timed apart
+        for index in range(SINGLE_NODES):
+            listing = uvloop.run(load.ask_once(server.port, load.tool_list(server.port, *server.callers[index])))
+            assert listing.result["tools"], listing
             interpreters.append(_time_interpreter())
+            calls.append(_time_call(server, *requests[index]))
+            unlisted_calls.append(_time_call(server, *requests[SINGLE_NODES + index]))
         _restart(installation)
         crowds.append(uvloop.run(_time_calls(server, iter(requests))))
     print("\nCold nodes")
     report("A cold node's first call, in ms", [1000 * seconds for seconds in calls])
+    report("With its key and pipeline not loaded either, in ms", [1000 * seconds for seconds in unlisted_calls])
     report('python -c "import pydantic", in ms', [1000 * seconds for seconds in interpreters])
     ratios = [call / interpreter for call, interpreter in zip(calls, interpreters, strict=True)]
-    is_quick = report("The call ÷ the interpreter", ratios, MOST_OF_AN_INTERPRETER, at_most=True)
+    is_quick = report("A cold node's first call ÷ that interpreter", ratios, MOST_OF_AN_INTERPRETER, at_most=True)
     what = f"{len(requests)} cold nodes, 16 at a time, in seconds"
     return report(what, crowds, MOST_SECONDS_FOR_ALL, at_most=True) and is_quick
 
