@@ -35,7 +35,7 @@ class Lane:
     size: int = 0  # workers that are starting, busy or idle
     starting: bool = False
     failed_starts: int = 0
-    grow_after: float = 0
+    grow_after: float = 0  # when it may have another worker, if calls still wait
 
     def fail_waiting(self, error: Exception) -> None:
         while self.waiting:

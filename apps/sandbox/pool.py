@@ -23,7 +23,7 @@ from hns.i18n import gettext as _
 
 __all__ = ["Answer", "Binding", "Pool"]
 
-PATIENCE_SECONDS = 0.05  # most calls end sooner than another worker would start
+PATIENCE_SECONDS = 0.05  # a queue that has not emptied for this long is worth another worker
 TURN_SECONDS = 1  # how long a busy binding keeps its only worker while another binding has none
 WAIT_LENGTH = 3  # a call waits for a worker at most this many times HNS_CALL_SECONDS
 STARTS = 3  # how many workers in a row may be killed as they start, before the calls that wait for one fail
@@ -87,6 +87,8 @@ class Pool:
             self._enqueue(lane, call)
 
     def _enqueue(self, lane: Lane, call: Call) -> None:
+        if not lane.waiting:
+            lane.grow_after = max(lane.grow_after, call.since + PATIENCE_SECONDS)
         lane.waiting.append(call)
         self._queued[lane] = None
         if sum(len(each.waiting) for each in self._queued) > self._limits.waiting_calls:
@@ -163,8 +165,7 @@ class Pool:
     def _wants_worker(self, lane: Lane, now: float) -> bool:
         if not lane.size:
             return True
-        may_grow = not lane.starting and lane.size < self._share
-        return may_grow and now >= max(lane.waiting[0].since + PATIENCE_SECONDS, lane.grow_after)
+        return not lane.starting and lane.size < self._share and now >= lane.grow_after
 
     def _make_room(self, lane: Lane) -> bool:
         if self._size < self._limits.warm_workers:

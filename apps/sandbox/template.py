@@ -49,7 +49,7 @@ class Template:
             self.process = subprocess.Popen(
                 [sys.executable, "-I", "-S", "-B", "-X", "utf8", BOOT],
                 stdin=subprocess.PIPE,
-                stdout=theirs,
+                stdout=theirs.fileno(),
                 stderr=subprocess.PIPE,
                 env=variables,
                 cwd="/",

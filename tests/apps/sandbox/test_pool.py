@@ -292,6 +292,18 @@ async def test_a_busy_binding_gets_another_worker(serve):
 
 
 @on_loop
+async def test_a_queue_of_quick_calls_that_never_empties_is_shared_between_workers(serve):
+    async def keep_calling():
+        while len(pids) < 2:
+            pids.add(await server.run(PID))
+
+    async with serve() as server, asyncio.timeout(120):
+        pids = {await server.run(PID)}
+        await asyncio.gather(*(keep_calling() for _ in range(8)))
+        assert all(map(is_running, pids))
+
+
+@on_loop
 async def test_a_flood_of_hanging_calls_on_one_node_starves_no_other(serve):
     async with serve(warm_workers=4, waiting_calls=10, call_seconds=60) as server:
         flood = [await server.begin(HANG) for _ in range(30)]
