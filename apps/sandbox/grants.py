@@ -6,7 +6,8 @@ import sys
 import sysconfig
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache
+from importlib import metadata
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -33,13 +34,8 @@ class Runtime:
     modules: dict[str, str]  # where each top-level module starts
     path: list[str]  # the folders that a worker may search for compiled modules
     extensions: list[str]  # compiled modules to link before confinement
-    code: list[Path]  # the files and folders that hold them all
+    readable: list[str]  # the files and folders that hold them all
     zones: Path
-
-    @cached_property
-    def readable(self) -> list[str]:
-        """Resolved at first use, by when the template is already loading its libraries."""
-        return [str(path.resolve()) for path in (*self.code, Path("/dev/urandom")) if path.exists()]
 
 
 @cache
@@ -55,12 +51,13 @@ def runtime() -> Runtime:
     origins |= {path.name.partition(".")[0]: path for path in extensions if "__mypyc" in path.name}
     extensions += [Path(spec.origin or "") for spec in map(find_spec, LINKED_MODULES) if spec and spec.has_location]
     compiled = [Path(folder) for folder in sys.path if Path(folder).name == "lib-dynload"]
+    code = [*map(_extent, origins.values()), *compiled, standard / "__pycache__"]
     _compile(origins["hns"].parent)
     return Runtime(
         modules={name: str(path) for name, path in origins.items()},
         path=[str(folder) for folder in compiled],
         extensions=[str(path) for path in extensions],
-        code=[*map(_extent, origins.values()), *compiled, standard / "__pycache__"],
+        readable=[str(path.resolve()) for path in (*code, Path("/dev/urandom")) if path.exists()],
         zones=origins["tzdata"].parent / "zoneinfo",
     )
 
@@ -82,8 +79,6 @@ def _origin(library: str) -> Path:
 
 
 def _extensions_of(library: str) -> list[Path]:
-    from importlib import metadata  # slow to load, and a process that starts no worker can do without
-
     return [Path(file.locate()) for file in metadata.files(library) or () if file.suffix == ".so"]
 
 

@@ -149,10 +149,6 @@ class Pool:
             elif self._wants_worker(lane, now) and self._make_room(lane):
                 self._start(lane)
         if self._queued:
-            self._review_soon()
-
-    def _review_soon(self) -> None:
-        if not self._review_timer:
             self._review_timer = asyncio.get_running_loop().call_later(PATIENCE_SECONDS, self._review)
 
     def _turn_away_late_calls(self, lane: Lane, now: float) -> None:
@@ -163,9 +159,7 @@ class Pool:
             lane.waiting.popleft().settle(SandboxBusy(message))
 
     def _wants_worker(self, lane: Lane, now: float) -> bool:
-        if not lane.size:
-            return True
-        return not lane.starting and lane.size < self._share and now >= lane.grow_after
+        return not lane.size or (not lane.starting and lane.size < self._share and now >= lane.grow_after)
 
     def _make_room(self, lane: Lane) -> bool:
         if self._size < self._limits.warm_workers:

@@ -37,13 +37,13 @@ class Log:
 class Process:
     def __init__(self) -> None:
         with ExitStack() as ours, ExitStack() as theirs:
-            self._request_pipe, their_requests = _pipe(ours, theirs, we_write=True)
-            self._reply_pipe, their_replies = _pipe(ours, theirs)
-            self._output_pipe, their_output = _pipe(ours, theirs)
-            self._fork([their_requests, their_replies, their_output])
+            their_requests, self.requests = _pipe(theirs, ours)
+            self.replies, their_replies = _pipe(ours, theirs)
+            self.output, their_output = _pipe(ours, theirs)
+            for pipe in (self.requests, self.replies, self.output):
+                os.set_blocking(pipe.fileno(), False)
+            self._fork([their_requests.fileno(), their_replies.fileno(), their_output.fileno()])
             self._pipes = ours.pop_all()
-        self.requests, self.replies = self._request_pipe.fileno(), self._reply_pipe.fileno()
-        self.output = self._output_pipe.fileno()
         self.unsent = memoryview(b"")
         self.received = bytearray()
         self.log = Log()
@@ -54,7 +54,7 @@ class Process:
         self._template = template.running()
         try:
             self.pid = self._template.fork(pipes)
-        except template.TemplateEnded:  # perhaps killed this very moment
+        except template.TemplateEnded:  # this is how a dead template is found, and replaced
             self._template = template.running()
             self.pid = self._template.fork(pipes)
 
@@ -64,16 +64,14 @@ class Process:
 
     def write(self) -> None:
         try:
-            self.unsent = self.unsent[os.write(self.requests, self.unsent) :]
-        except BlockingIOError:
-            pass
+            self.unsent = self.unsent[self.requests.write(self.unsent) or 0 :]  # None when the pipe is full
         except BrokenPipeError:
             self.hung_up = True
 
     def read(self) -> None:
         """Take what has arrived. The log comes last, so that it is complete when the reply is."""
-        self.received += self._read(self._reply_pipe)
-        if printed := self._read(self._output_pipe):
+        self.received += self._read(self.replies)
+        if printed := self._read(self.output):
             self.log.add(printed)
 
     def _read(self, pipe: FileIO) -> bytes:
@@ -84,7 +82,7 @@ class Process:
     def exit_status(self) -> int | None:
         """Why a process that hung up has ended, as `Popen.returncode`. None if it only closed a pipe."""
         self._wait(0.25)
-        self.log.add(self._read(self._output_pipe))
+        self.log.add(self._read(self.output))
         return self._status
 
     def close(self) -> None:
@@ -100,10 +98,6 @@ class Process:
             self._status = self._template.poll(self.pid, kill=kill)
 
 
-def _pipe(ours: ExitStack, theirs: ExitStack, *, we_write: bool = False) -> tuple[FileIO, int]:
-    """Our end, which never blocks, and the worker's. Each is closed with its stack."""
+def _pipe(reader: ExitStack, writer: ExitStack) -> tuple[FileIO, FileIO]:
     reading, writing = os.pipe()
-    our_end, their_end = (writing, reading) if we_write else (reading, writing)
-    theirs.callback(os.close, their_end)
-    os.set_blocking(our_end, False)
-    return ours.enter_context(FileIO(our_end, "w" if we_write else "r")), their_end
+    return reader.enter_context(FileIO(reading, "r")), writer.enter_context(FileIO(writing, "w"))

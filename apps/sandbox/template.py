@@ -26,7 +26,7 @@ START_SECONDS = 60
 
 Modules = tuple[str, ...]
 # What a template imports, beside the worker's own code. Each such list has a template of its own.
-SDK: Modules = ("hns.reader.table", "chardet", "python_calamine", "resource")
+SDK: Modules = ("hns.reader.table", "python_calamine", "resource")
 
 
 class TemplateEnded(OSError):
@@ -75,13 +75,6 @@ class Template:
             return -signal.SIGKILL  # which the kernel sends a worker whose template ends
         return None if status == RUNNING else status
 
-    def has_ended(self) -> bool:
-        if self.process.poll() is None:
-            return False
-        with self._asking:
-            self.close()
-        return True
-
     def close(self) -> None:
         self.process.kill()
         self.process.wait()
@@ -111,9 +104,9 @@ _starting = threading.Lock()
 
 
 def running(modules: Modules = SDK) -> Template:
-    """This process's template, started if there is none or it has died. It does not wait for the template's imports."""
+    """This process's template, started if there is none or it was found dead. This does not wait for its imports."""
     with _starting:
-        if modules not in _templates or _templates[modules].has_ended():
+        if modules not in _templates or _templates[modules].process.returncode is not None:
             _templates[modules] = Template(modules)
         return _templates[modules]
 
@@ -129,8 +122,7 @@ def start_early() -> None:
 def _close_all() -> None:
     """Waited for, so that the time and memory of the workers count as this process's."""
     for template in _templates.values():
-        template.process.kill()
-        template.process.wait()
+        template.close()
 
 
 def _disown_all() -> None:

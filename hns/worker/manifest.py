@@ -4,6 +4,7 @@ import tomllib
 import unicodedata
 from pathlib import Path
 
+import chardet
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
@@ -34,8 +35,6 @@ def read_manifest(folder: Path) -> Manifest:
 def _text(data: bytes) -> str:
     if data.isascii() and b"\0" not in data:  # spares most imports the loading of the detector's models
         return data.decode()
-    import chardet
-
     encodings = ["utf-8", "utf-8-sig", "utf-16", "cp1252"]
     return data.decode(chardet.detect(data, include_encodings=encodings, max_bytes=len(data))["encoding"] or "utf-8")
 

@@ -18,10 +18,6 @@ def rehearse() -> None:
         price: Decimal
 
     def quote(db: Database, sku: str, rate: Decimal, day: date | None = None, quantity: int = 1) -> None:
-        """The price of a product.
-
-        Args:
-            sku: Its reference.
-        """
+        """The price of a product."""
 
     Tool(quote).describe()
