@@ -14,7 +14,7 @@ django_application: Any = get_asgi_application()
 from apps.core import loop  # noqa: E402 (models need Django to be set up)
 from apps.core.asgi import Receive, Scope, Send, header  # noqa: E402
 from apps.mcp_server import endpoint as mcp  # noqa: E402
-from apps.sandbox import spares  # noqa: E402
+from apps.sandbox import template  # noqa: E402
 from hns_site.health import healthz  # noqa: E402
 from hns_site.limits import within_body_limit  # noqa: E402
 
@@ -38,10 +38,10 @@ async def application(scope: Scope, receive: Receive, send: Send) -> None:
 async def _lifespan(receive: Receive, send: Send) -> None:
     await receive()
     loop.adopt()
+    template.start_early()
     preload = asyncio.create_task(asyncio.to_thread(mcp.preload))
-    with spares.kept():
-        await send({"type": "lifespan.startup.complete"})
-        await receive()
-        await preload
-        await loop.close()
+    await send({"type": "lifespan.startup.complete"})
+    await receive()
+    await preload
+    await loop.close()
     await send({"type": "lifespan.shutdown.complete"})

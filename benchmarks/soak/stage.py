@@ -53,11 +53,12 @@ class Stage:
             return db.execute("select count(*) from pipelines_call").fetchone()[0]
 
     def tool_workers(self) -> list[int]:
-        """The web server's confined processes: not its spare, nor those that import, which belong to another."""
+        """The workers of the web server's template: not those that import, which belong to another process's."""
         found, unconfined = [], status_of(self.pid, "Seccomp_filters")
         for pid in self.installation.descendants():
             with suppress(OSError):
-                if status_of(pid, "PPid") == self.pid and status_of(pid, "Seccomp_filters") > unconfined:
+                grandparent = status_of(status_of(pid, "PPid"), "PPid")
+                if grandparent == self.pid and status_of(pid, "Seccomp_filters") > unconfined:
                     found.append(pid)
         return found
 
