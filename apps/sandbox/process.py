@@ -1,18 +1,13 @@
 """A worker's process and its three pipes. Nothing here blocks on the worker, which may never read or answer."""
 
-import json
+import math
 import os
-import subprocess
-import sys
-from collections.abc import Sequence
-from contextlib import suppress
-from pathlib import Path
-from typing import IO
+import time
+from contextlib import ExitStack
+from io import FileIO
 
-import hns
-from apps.sandbox.grants import runtime
+from apps.sandbox import template
 
-BOOT = Path(hns.__file__).parent / "worker" / "boot.py"
 CHUNK = 65536
 LOG_END_BYTES = 32_000
 
@@ -40,38 +35,28 @@ class Log:
 
 
 class Process:
-    """It dies with the *thread* that made it, which must therefore outlive it."""
-
-    def __init__(self, preload: Sequence[str] = ()) -> None:
-        # A new interpreter, never a fork: this process's memory and environment hold secrets.
-        self._child = subprocess.Popen(
-            [sys.executable, "-I", "-S", "-B", "-X", "utf8", BOOT],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.PIPE,
-            bufsize=0,
-            env={name: os.environ[name] for name in ["LD_LIBRARY_PATH"] if name in os.environ},  # some Pythons need it
-            cwd="/",
-            start_new_session=True,  # a Ctrl-C is for the parent to handle
-        )
-        self._pipes = [pipe for pipe in (self._child.stdin, self._child.stdout, self._child.stderr) if pipe]
-        _, self._reply_pipe, self._output_pipe = self._pipes
-        self.requests, self.replies, self.output = (pipe.fileno() for pipe in self._pipes)
-        for descriptor in (self.requests, self.replies, self.output):
-            os.set_blocking(descriptor, False)
-        self.pid = self._child.pid
+    def __init__(self) -> None:
+        with ExitStack() as ours, ExitStack() as theirs:
+            their_requests, self.requests = _pipe(theirs, ours)
+            self.replies, their_replies = _pipe(ours, theirs)
+            self.output, their_output = _pipe(ours, theirs)
+            for pipe in (self.requests, self.replies, self.output):
+                os.set_blocking(pipe.fileno(), False)
+            self._fork([their_requests.fileno(), their_replies.fileno(), their_output.fileno()])
+            self._pipes = ours.pop_all()
         self.unsent = memoryview(b"")
         self.received = bytearray()
         self.log = Log()
         self.hung_up = False
+        self._status: int | None = None
+
+    def _fork(self, pipes: list[int]) -> None:
+        self._template = template.running()
         try:
-            python = runtime()  # the first time, this takes about as long as the interpreter does to start
-        except BaseException:
-            self.close()
-            raise
-        environment = {"PYTHONTZPATH": str(python.zones), "PYDANTIC_DISABLE_PLUGINS": "1"}
-        preamble = {"environment": environment, "modules": python.modules, "extensions": python.extensions}
-        self.send(json.dumps(preamble | {"preload": preload}).encode() + b"\n")
+            self.pid = self._template.fork(pipes)
+        except template.TemplateEnded:  # this is how a dead template is found, and replaced
+            self._template = template.running()
+            self.pid = self._template.fork(pipes)
 
     def send(self, line: bytes) -> None:
         self.unsent = memoryview(bytes(self.unsent) + line if self.unsent else line)
@@ -79,38 +64,40 @@ class Process:
 
     def write(self) -> None:
         try:
-            self.unsent = self.unsent[os.write(self.requests, self.unsent) :]
-        except BlockingIOError:
-            pass
+            self.unsent = self.unsent[self.requests.write(self.unsent) or 0 :]  # None when the pipe is full
         except BrokenPipeError:
             self.hung_up = True
 
     def read(self) -> None:
         """Take what has arrived. The log comes last, so that it is complete when the reply is."""
-        self.received += self._read(self._reply_pipe)
-        if printed := self._read(self._output_pipe):
+        self.received += self._read(self.replies)
+        if printed := self._read(self.output):
             self.log.add(printed)
 
-    def _read(self, pipe: IO[bytes]) -> bytes:
+    def _read(self, pipe: FileIO) -> bytes:
         chunk = pipe.read(CHUNK)  # None when nothing has arrived
         self.hung_up |= chunk == b""
         return chunk or b""
 
-    def has_ended(self) -> bool:
-        return self._child.poll() is not None
-
     def exit_status(self) -> int | None:
         """Why a process that hung up has ended, as `Popen.returncode`. None if it only closed a pipe."""
-        with suppress(subprocess.TimeoutExpired):
-            self._child.wait(0.25)
-        self.log.add(self._read(self._output_pipe))
-        return self._child.returncode
-
-    def kill(self) -> None:
-        self._child.kill()
+        self._wait(0.25)
+        self.log.add(self._read(self.output))
+        return self._status
 
     def close(self) -> None:
-        self._child.kill()
-        self._child.wait()
-        for pipe in self._pipes:
-            pipe.close()
+        with self._pipes:
+            self._wait(math.inf, kill=True)
+
+    def _wait(self, seconds: float, *, kill: bool = False) -> None:
+        """By asking again and again, since a template that waited for one worker could fork no other."""
+        deadline, pause, is_late = time.monotonic() + seconds, 0.0, False
+        while self._status is None and not is_late:
+            time.sleep(pause)
+            pause, is_late = min(2 * pause + 0.001, 0.05), time.monotonic() > deadline
+            self._status = self._template.poll(self.pid, kill=kill)
+
+
+def _pipe(reader: ExitStack, writer: ExitStack) -> tuple[FileIO, FileIO]:
+    reading, writing = os.pipe()
+    return reader.enter_context(FileIO(reading, "r")), writer.enter_context(FileIO(writing, "w"))
