@@ -200,6 +200,8 @@ def _open_mark(cell: Cell) -> Refusal:
         "“%(value)s” may have decimals or thousands, and the file does not show which. "
         "Remove the separator if it marks thousands; otherwise add a zero at the end."
     )
+    if cell._sheet.separator:
+        cause += " " + _("If the file comes from a spreadsheet, save it as xlsx instead.")
     return refuse(cause, cell.value)
 
 

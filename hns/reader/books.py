@@ -1,7 +1,7 @@
 """What the reader needs from a file, whatever its format."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import chain, islice, repeat, zip_longest
 from typing import Any, NamedTuple
@@ -9,13 +9,14 @@ from typing import Any, NamedTuple
 from hns.errors import Error, Problem, problem
 from hns.i18n import gettext as _
 from hns.reader.looks import Aspect
-from hns.reader.numbers import marks_in
 from hns.reader.places import FAR, Area, Place, address
 from hns.reader.values import Raw
 from hns.text import shorten, squeeze
 
 CHUNK_ROWS = 256  # enough to work a column at a time, and few enough to stay in the processor's cache
 NO_SEPARATOR = "\x1f"  # for delimited text of one column
+
+Finder = Callable[[Iterable[Raw]], set[str]]
 
 
 class BrokenLine(list[Raw]):
@@ -89,7 +90,7 @@ class Sheet(ABC):
         self.hidden: set[int] = set()
         self.currencies: set[str] = set()  # all that number formats may show
         self._marked: dict[Aspect, Mapping[Place, Any]] = {}
-        self._decimal_marks: dict[tuple[int, int], dict[int, set[str]]] = {}
+        self._found: dict[tuple[Finder, int, int], dict[int, set[str]]] = {}
 
     @abstractmethod
     def rows(self) -> Iterator[list[Raw]]:
@@ -118,16 +119,16 @@ class Sheet(ABC):
                 yield Chunk(number, some, borrowed)
             number += len(some)
 
-    def decimal_marks(self, top: int = 1, bottom: int = FAR) -> dict[int, set[str]]:
-        """For each column, the decimal marks that its numbers written as text leave no doubt about."""
-        found = self._decimal_marks
-        if (top, bottom) not in found:
-            marks: dict[int, set[str]] = {}
-            for chunk in self.chunks(top, bottom):
+    def by_column(self, find: Finder, area: Area) -> dict[int, set[str]]:
+        """What `find` gives for each column, over the area's rows. Kept, since it takes a pass over the file."""
+        key = (find, area.top, area.bottom)
+        if key not in self._found:
+            found: dict[int, set[str]] = {}
+            for chunk in self.chunks(area.top, area.bottom):
                 for column, values in enumerate(chunk.columns(max(chunk.widths()))):
-                    marks.setdefault(column, set()).update(marks_in(values))
-            found[top, bottom] = marks
-        return found[top, bottom]
+                    found.setdefault(column, set()).update(find(values))
+            self._found[key] = found
+        return self._found[key]
 
     def problem(
         self, cause: str, row: int = 0, column: int | None = None, header: str = "", value: str = ""

@@ -1,6 +1,6 @@
 """Reading one field: empty cells, the author's own conversion, choices, then the converter for its kind."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from functools import cache, cached_property, partial
@@ -19,6 +19,7 @@ from hns.reader.amounts import Number
 from hns.reader.books import Sheet, listed
 from hns.reader.cells import Block, Cell, Strip
 from hns.reader.converters import Converter, Habits, Repeating, Text, Truth
+from hns.reader.numbers import grouped_under, marks_in, short_shapes_in, shows_thousands
 from hns.reader.places import Area
 from hns.reader.values import JOINT, Raw, Refusal, is_unreadable, refuse, show, unreadable
 from hns.text import fold, shorten
@@ -193,13 +194,22 @@ def explain(error: ErrorDetails, value: str) -> str:
     return cause % {**context, "value": shorten(value), "reason": error["msg"]}
 
 
-def find_mark(sheet: Sheet, area: Area, numeric: set[int], others: set[int], column: int) -> str:
+def find_mark(sheet: Sheet, area: Area, numeric: Mapping[int, type], others: set[int], column: int) -> str:
     """A column's decimal mark: by its own numbers, the table's, those of undeclared columns, then the separator."""
-    marks = sheet.decimal_marks(area.top, area.bottom)
+    marks = sheet.by_column(marks_in, area)
     for columns in ({column}, numeric, marks.keys() - others):
         if found := {mark for position in columns for mark in marks.get(position, ())}:
             return found.pop() if len(found) == 1 else ""
-    return {";": ",", ",": "."}.get(sheet.separator, "")
+    usual = {";": ",", ",": "."}.get(sheet.separator, "")
+    return usual if usual and _bears_out(usual, sheet.by_column(short_shapes_in, area), numeric) else ""
+
+
+def _bears_out(mark: str, shapes: dict[int, set[str]], numeric: Mapping[int, type]) -> bool:
+    """The separator alone never makes thousands: a price of 1.859 is also saved as `,"1,859",` and as `;1.859;`."""
+    columns = [(shapes.get(position, set()), kind) for position, kind in numeric.items()]
+    if not any(grouped_under(mark, own) for own, _kind in columns):
+        return True
+    return any(shows_thousands(mark, own, is_whole=kind is int) for own, kind in columns)
 
 
 class _Nowhere(Sheet):
@@ -222,7 +232,7 @@ def _field_for(declared: Any) -> Field:
 def parse_one(source: Cell | Raw, declared: Any, decimal: str | None, date_order: str) -> Any:
     cell = source if isinstance(source, Cell) else Cell(_Nowhere(""), (1, 0), "" if source is None else source)
     field = _field_for(declared)
-    marks = partial(find_mark, cell._sheet, Area(), set(), set())
+    marks = partial(find_mark, cell._sheet, Area(), {cell.column - 1: field.kind}, set())
     reader = ColumnReader(field, Habits(cell._sheet, decimal, date_order, marks))
     strip = Strip(cell._header, cell.column - 1, [cell.row], [cell._raw])
     problems: list[Problem] = []

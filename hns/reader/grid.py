@@ -52,7 +52,7 @@ class Grid(Table[R]):
 
     def _habits(self) -> Habits:
         labels = set(self._header.columns.values())
-        cells = set(range(max(labels, default=0) + 1, self._header.sheet.width))
+        cells = dict.fromkeys(range(max(labels, default=0) + 1, self._header.sheet.width), self._value.kind)
         body = self._area._replace(top=self._header.number + 1)
         return replace(super()._habits(), find_mark=partial(find_mark, self._header.sheet, body, cells, labels))
 

@@ -42,6 +42,7 @@ _UNDER_MARK = {
     ",": re.compile(f"(?P<whole>{_GROUPED % '.'})(?:,(?P<part>\\d+))?"),
     ".": re.compile(f"(?P<whole>{_GROUPED % ','})(?:\\.(?P<part>\\d+))?"),
 }
+_SIGNED_IN_ENGLISH = re.compile(r"(?<!R)[$£¥₹]\d+,")  # not R$ or €, which also come before a decimal comma
 _ONES = bytes.maketrans(b"23456789", b"11111111")
 ALL_ONES = bytes.maketrans(b"023456789", b"111111111")
 
@@ -108,3 +109,28 @@ def marks_in(values: Iterable[Raw]) -> set[str]:
         return set()
     numbers = (read_number(shape.strip()) for shape in shapes_of(text, keep_zeros=True))
     return {number.mark for number in numbers if number and number.mark}
+
+
+def short_shapes_in(values: Iterable[Raw]) -> set[str]:
+    """The shapes of the numbers that may be under a thousand, among these values."""
+    text = JOINT.join([value.strip() for value in values if type(value) is str and len(value) < 40])
+    numbers = {shape: read_number(shape) for shape in shapes_of(text, keep_zeros=True)}
+    return {shape for shape, number in numbers.items() if number and abs(min(number.readings.values(), key=abs)) < 1000}
+
+
+def grouped_under(mark: str, shapes: Iterable[str]) -> list[str]:
+    """Those like "1,234" that are thousands with this decimal mark, and decimals with the other."""
+    return [shape for shape in shapes if mark not in shape and (number := read_number(shape)) and number.is_open]
+
+
+def shows_thousands(mark: str, shapes: set[str], *, is_whole: bool) -> bool:
+    """Whether a column, in which no number proves this decimal mark, has something else that speaks for it."""
+    grouped = grouped_under(mark, shapes)
+    if any(map(_SIGNED_IN_ENGLISH.search, grouped)):
+        return True
+    digits = {re.sub(r"[^01.,]", "", shape) for shape in shapes}
+    endings = {re.sub(r"[^01]", "", shape)[-3:] for shape in grouped}
+    if is_whole and endings - {"000"}:  # "12.000" may be twelve, as stock systems write it
+        return True
+    # A format that pads 1.2 to "1.200" would not leave "950" bare.
+    return any(end.endswith("0") for end in endings) and any(len(one) == 3 and one.isdigit() for one in digits)

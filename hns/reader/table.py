@@ -98,7 +98,7 @@ class Table(Generic[R]):
 
     def _habits(self) -> Habits:
         columns = self._header.columns
-        numeric = {columns[f.name] for f in self._fields if f.name in columns and f.kind in NUMBER_KINDS}
+        numeric = {columns[f.name]: f.kind for f in self._fields if f.name in columns and f.kind in NUMBER_KINDS}
         body = self._area._replace(top=self._header.number + 1)
         marks = partial(find_mark, self._header.sheet, body, numeric, set(columns.values()))
         return Habits(self._header.sheet, self._options.decimal, self._options.date_order, marks)

@@ -108,7 +108,9 @@ def types_to_try(header: str, values: list[Raw], *, has_leading_zeros: bool) -> 
     if has_leading_zeros or are_long or names_a_code(header):
         return [str]
     # Whole today says nothing of next month: only what is counted is taken for an integer.
-    return [int, Decimal, str] if _COUNT.match(_words(header)) else [Decimal, str]
+    # But the reader takes an integer's "1,859" for thousands, which a mere guess must not settle.
+    is_open = any(written and written.is_open for written in map(read_number, numbers))
+    return [int, Decimal, str] if _COUNT.match(_words(header)) and not is_open else [Decimal, str]
 
 
 def may_be_day_numbers(header: str, numbers: list[float | None]) -> bool:

@@ -91,11 +91,13 @@ def test_each_column_may_have_its_own_currency(tmp_path):
         ("n,Valeur\n1,1.234\n" + "2,3\n" * 30_000 + '3,"0,5"\n', {}, "1234"),
         ("n;Valeur;Poids\n1;1.234;0.5\n", {}, "1.234"),
         ("n;Valeur\n1;1,234\n", {}, "1.234"),
-        ("n;Valeur\n1;1.234\n", {}, "1234"),
         ("n,Valeur\n1,1.234\n", {}, "1.234"),
-        ('n,Valeur\n1,"1,234"\n', {}, "1234"),
+        ('n,Valeur\n1,"$1,234 "\n', {}, "1234"),
+        ('n,Valeur\n1,"1,234"\n2,"1,200"\n3,950\n', {}, "1234"),
+        ("n;Valeur\n1;1.234 €\n2;1.200 €\n3;950 €\n", {}, "1234"),
+        ("n;Valeur\n1.001;1.234\n", {}, "1234"),
     ],
-    ids=["option", "column", "far down", "other numbers", "; and ,", "; and .", ", and .", ", and ,"],
+    ids=["option", "column", "far down", "other numbers", "; and ,", ", and .", "$", "950 and ,", "950 and .", "int"],
 )
 def test_the_decimal_mark_comes_from_the_option_the_column_the_file_then_the_separator(tmp_path, text, options, number):
     assert read(save(tmp_path, text), model(Decimal), **options)[0][1] == Decimal(number)
@@ -112,6 +114,40 @@ def test_the_decimal_mark_comes_from_the_option_the_column_the_file_then_the_sep
 )
 def test_a_decimal_mark_that_stays_open_is_an_error(tmp_path, text):
     assert cells_of(refusal(save(tmp_path, text), model(Decimal))) == ["B2"]
+
+
+@pytest.mark.parametrize(
+    ("declared", "lines"),
+    [
+        (Decimal, 'n,Valeur\n1,"1,859"\n2,"1,720"\n3,2'),
+        (Decimal, 'n,Valeur\n1,"1,859 $"'),
+        (Decimal, 'n,Valeur\n1,"R$1,859"'),
+        (Decimal, 'n,Valeur\n1,"1,859"\n2,950'),
+        (Decimal, "n;Valeur\n1;1.859\n2;1.720"),
+        (Decimal, "n;Valeur\n1;$1.859"),
+        (float, "n;Valeur\n1;1.859 €"),
+        (int, "n;Valeur\n1;12.000"),
+    ],
+)
+def test_the_separator_alone_never_makes_a_number_a_thousand_times_higher(tmp_path, declared, lines):
+    file = save(tmp_path, lines)
+    error = refusal(file, model(declared))
+
+    assert cells_of(error)[0] == "B2"
+    assert "decimals or thousands" in error.message
+    assert "save it as xlsx" in error.message
+    with pytest.raises(hns.Error, match="decimals or thousands"):
+        file.cell("", "B2", declared)
+
+
+def test_nor_does_it_in_a_later_column_of_a_cross_table(tmp_path):
+    class Price(hns.Row):
+        fuel: Annotated[str, hns.Column("Carburant")]
+        town: str
+        price: Decimal
+
+    with pytest.raises(hns.Error, match="decimals or thousands"):
+        list(save(tmp_path, "Carburant;Lyon;Bâle\nGazole;1,720;1.859\n").grid(Price, across="town", value="price"))
 
 
 def test_a_number_that_contradicts_the_declared_mark_is_an_error(tmp_path):

@@ -96,6 +96,16 @@ def test_a_column_gets_the_type_that_will_also_take_next_months_values(table, he
     assert (found["columns"][1]["type"], found["row_count"]) == (kind, len(values))
 
 
+@pytest.mark.parametrize("header", ["Prix", "Nombre de litres"])
+@pytest.mark.parametrize(
+    "lines", ['Carburant,{}\nGazole,"1,859"\nE10,"1,724"', "Carburant;{}\nGazole;1.859\nE10;1.724"]
+)
+def test_numbers_that_may_be_thousands_are_kept_as_written_and_pointed_out(table, lines, header):
+    column = table(lines.format(header))["columns"][1]
+    assert column["type"] == "str"
+    assert "decimals or thousands" in column["note"]
+
+
 def test_zeros_that_a_format_shows_make_a_column_of_codes(tmp_path):
     book = openpyxl.load_workbook(workbook(tmp_path / "a.xlsx", [["Zone", "Prix"], [120, 1], [45000, 2]]))
     book.active["A2"].number_format = "00000"
