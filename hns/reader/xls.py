@@ -12,11 +12,13 @@ from hns.reader.books import Book, Sheet
 from hns.reader.looks import Aspect, Look, read_format
 from hns.reader.places import Area, Place
 from hns.reader.refusals import damage_explained, locked, not_a_workbook
+from hns.reader.values import Unreadable
 from hns.reader.xlsx import CalamineRows
 
 _START, _END, _PASSWORD, _SHEET, _FONT, _FORMAT, _STYLE, _ROW = 0x809, 0x0A, 0x2F, 0x85, 0x31, 0x41E, 0xE0, 0x208
-_PALETTE = 0x92
-_ONE_CELL = {0x06, 0xFD, 0x201, 0x203, 0x204, 0x205, 0x27E}  # formula, texts, blank, numbers, boolean
+_PALETTE, _FORMULA, _CALCULATED_BY = 0x92, 0x06, 0x1C1
+_PLACEHOLDERS = {bytes(8), b"\3\0\0\0\0\0\xff\xff"}  # as a formula's result: zero, and the empty text
+_ONE_CELL = {_FORMULA, 0xFD, 0x201, 0x203, 0x204, 0x205, 0x27E}  # then texts, blank, numbers, boolean
 _RUNS = {0xBD: "<H4x", 0xBE: "<H"}  # numbers, blanks: the layout of each cell of the run
 _BIFF8 = 0x600
 _LAST_SECTOR = 0xFFFFFFFA
@@ -86,12 +88,20 @@ def _records(stream: bytes, at: int) -> Iterator[tuple[int, bytes]]:
         at += 4 + length
 
 
+def _formulas(stream: bytes, at: int) -> Iterator[tuple[int, int, bytes]]:
+    """The row, column and stored result of each formula of a sheet."""
+    return (unpack_from("<HH2x8s", body) for kind, body in _records(stream, at) if kind == _FORMULA)
+
+
 class XlsSheet(CalamineRows):
     def __init__(self, book: "XlsBook", name: str, offset: int) -> None:
         super().__init__(name)
         self._book = book
         self._offset = offset
         self.values = book.workbook.get_sheet_by_name(name, load_merged_cells=True)
+        self.uncalculated = {}
+        for row, column, _result in _formulas(book.stream, offset) if book.is_uncalculated else ():
+            self.uncalculated.setdefault(row + 1, {})[column] = Unreadable("=…")
         if (self.values.total_height + 1) * self.width > book.max_cells:
             book.check_size(self, self.filled_places())
         self.merges = [
@@ -137,6 +147,11 @@ class XlsBook(Book):
         self.names = list(self._offsets)
         if not self.names:
             raise not_a_workbook()
+        # A placeholder looks like a true result. But Excel and LibreOffice sign the workbooks that they calculate,
+        # and any other program that does leaves some real result.
+        self.is_uncalculated = all(kind != _CALCULATED_BY for kind, _body in records) and all(
+            result in _PLACEHOLDERS for at in self._offsets.values() for *_place, result in _formulas(self.stream, at)
+        )
 
     def fills(self) -> list[str]:
         """The background colour of each cell style, "" if it has none."""

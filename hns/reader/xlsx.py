@@ -15,7 +15,7 @@ from hns.reader.books import Book, Sheet
 from hns.reader.looks import Aspect
 from hns.reader.places import Area, Place
 from hns.reader.refusals import damage_explained, not_a_workbook
-from hns.reader.values import Raw
+from hns.reader.values import Raw, Unreadable
 from hns.reader.xlsx_scan import Scan
 from hns.reader.xlsx_styles import read_fills, read_looks
 
@@ -26,8 +26,22 @@ class CalamineRows(Sheet):
     """A sheet whose values calamine holds."""
 
     values: CalamineSheet
+    uncalculated: dict[int, dict[int, Unreadable]]  # by row and column, the formulas that have no stored result
 
     def rows(self) -> Iterator[list[Raw]]:
+        return self._with_formulas() if self.uncalculated else self._stored_rows()
+
+    def _with_formulas(self) -> Iterator[list[Raw]]:
+        rows = self._stored_rows()
+        for number in range(1, max(self.uncalculated) + 1):
+            row = next(rows, [])
+            for column, formula in self.uncalculated.get(number, {}).items():
+                row.extend([""] * (column + 1 - len(row)))
+                row[column] = formula
+            yield row
+        yield from rows
+
+    def _stored_rows(self) -> Iterator[list[Raw]]:
         if self.values.start is None:
             return iter(())
         rows: Iterator[list[Raw]] = self.values.iter_rows(preserve_errors=True)
@@ -41,7 +55,8 @@ class CalamineRows(Sheet):
 
     @cached_property
     def width(self) -> int:
-        return self.values.end[1] + 1 if self.values.end else 0
+        ends = [max(formulas) + 1 for formulas in self.uncalculated.values()]
+        return max([self.values.end[1] + 1 if self.values.end else 0, *ends])
 
 
 class XlsxSheet(CalamineRows):
@@ -49,7 +64,7 @@ class XlsxSheet(CalamineRows):
         super().__init__(name)
         self._book = book
         self._scan = scan = Scan(partial(book.open, part), distrust_zeros=book.is_uncalculated)
-        self.merges, self.hidden = scan.merges, scan.hidden
+        self.merges, self.hidden, self.uncalculated = scan.merges, scan.hidden, scan.uncalculated
         self.currencies = {look.currency for look in book.looks} - {""}
         for table in (book.xml(path) for kind, path in book.relations(part).values() if kind == "table"):
             if count := int(table.get("totalsRowCount", 0)):
@@ -58,24 +73,6 @@ class XlsxSheet(CalamineRows):
         if scan.last_row * scan.most_columns > min(book.max_cells, _AFFORDABLE_CELLS):
             book.check_size(self, scan.filled_places())
         self.values = book.workbook.get_sheet_by_name(name, load_merged_cells=False)
-
-    def rows(self) -> Iterator[list[Raw]]:
-        return self._with_formulas() if self._scan.uncalculated else super().rows()
-
-    def _with_formulas(self) -> Iterator[list[Raw]]:
-        rows = super().rows()
-        for number in range(1, max(self._scan.uncalculated) + 1):
-            row = next(rows, [])
-            for column, formula in self._scan.uncalculated.get(number, {}).items():
-                row.extend([""] * (column + 1 - len(row)))
-                row[column] = formula
-            yield row
-        yield from rows
-
-    @cached_property
-    def width(self) -> int:
-        ends = [max(formulas) + 1 for formulas in self._scan.uncalculated.values()]
-        return max([super().width, *ends])
 
     def _find_marked(self, aspect: Aspect) -> Mapping[Place, Any]:
         with damage_explained():

@@ -1,5 +1,6 @@
 import io
 import re
+import struct
 import zipfile
 from datetime import date
 from decimal import Decimal
@@ -8,6 +9,7 @@ from typing import Annotated
 import openpyxl
 import pytest
 import xlsxwriter
+import xlwt
 from openpyxl.utils.datetime import CALENDAR_MAC_1904
 
 import hns
@@ -168,6 +170,30 @@ def test_an_ods_formula_without_a_stored_result_is_named(tmp_path):
 
     content = rezip(write(tmp_path, "ods", [HEADER, ["A1", "Thé", Failed()]]), "content.xml", forget)
     assert "no stored result" in refusal(save(tmp_path, content), Offer).message
+
+
+XLS_EMPTY_RESULT = b"\3\0\0\0\0\0\xff\xff"
+
+
+@pytest.fixture
+def xls_with_formulas(tmp_path):
+    rows = [HEADER, ["A1", "Thé", xlwt.Formula("1/2")], ["B2", "Miel", xlwt.Formula('IF(C2>1,C2,"")')]]
+    return write(tmp_path, "xls", rows).read_bytes()
+
+
+@pytest.mark.parametrize("placeholder", [XLS_EMPTY_RESULT, bytes(8)], ids=["empty", "zero"])
+def test_an_xls_formula_that_was_never_calculated_is_named(tmp_path, xls_with_formulas, placeholder):
+    error = refusal(save(tmp_path, xls_with_formulas.replace(XLS_EMPTY_RESULT, placeholder)), Offer)
+    assert cells_of(error) == ["C2", "C3"]
+    assert "no stored result" in error.message
+
+
+def test_an_xls_formula_that_was_calculated_may_give_an_empty_text(tmp_path, xls_with_formulas):
+    with_a_result = xls_with_formulas.replace(XLS_EMPTY_RESULT, struct.pack("<d", 0.5), 1)
+    assert read(save(tmp_path, with_a_result), Offer) == [("A1", Decimal("0.5")), ("B2", None)]
+
+    signed = xls_with_formulas.replace(b"\xe1\x00\x02\x00", b"\xc1\x01\x02\x00", 1)  # in place of an idle record
+    assert read(save(tmp_path, signed), Offer) == [("A1", None), ("B2", None)]
 
 
 def test_a_writers_dummy_zero_is_named_but_a_calculated_zero_is_read(tmp_path):
