@@ -3,8 +3,10 @@
 Import the fixtures into a conftest.py. `remote` runs a test once on each kind.
 """
 
+import os
 import socket
 import threading
+import time
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from io import BytesIO
@@ -28,6 +30,8 @@ class LocalFolder:
     def put(self, name, content):
         (self.path / name).parent.mkdir(parents=True, exist_ok=True)
         (self.path / name).write_bytes(content)
+        finished = time.time() - 2  # or each reading would wait to see whether more is coming
+        os.utime(self.path / name, (finished, finished))
 
     def delete(self, name):
         (self.path / name).unlink()

@@ -8,6 +8,7 @@ from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from io import FileIO
 from pathlib import Path
+from time import sleep, time
 
 from django.conf import settings
 
@@ -26,6 +27,8 @@ from apps.folders.backends.base import (
 )
 
 PAGE_SIZE = 200
+# Longer than the gaps in a copy that is under way, and well within what a call waits for its check.
+STILL_SECONDS = 2
 
 
 def _locate(path: str) -> Path:
@@ -88,6 +91,9 @@ class LocalBackend(Backend):
                 yield b""  # a sign of life, for the watchdog
             if first.hexdigest() == tag:
                 return
+            # Between two of its writes, a copy looks like a finished file. A share's clock may be ahead of ours.
+            if (age := time() - before.st_mtime) < STILL_SECONDS:
+                sleep(STILL_SECONDS - max(age, 0))
             file.seek(0)
             while chunk := file.read(CHUNK_BYTES):
                 second.update(chunk)

@@ -3,7 +3,7 @@ from io import BytesIO
 
 import pytest
 
-from apps.folders.backends import base
+from apps.folders.backends import base, local
 from apps.folders.backends.base import FileTooLarge, FolderError
 from tests.support.folders import FOLDER, backend_of, names_in, read
 
@@ -138,6 +138,26 @@ def test_a_file_rewritten_while_it_is_read_is_not_taken_half_old_and_half_new(lo
     with pytest.raises(FolderError, match="changed while it was being read"):
         backend_of(local_folder).fetch("tarifs.csv", into, max_bytes=size)
     assert read(local_folder, "tarifs.csv") == b"2" * size
+
+
+def test_a_copy_is_not_taken_between_two_of_its_writes(local_folder, monkeypatch):
+    with (local_folder.path / "tarifs.csv").open("wb", buffering=0) as copy:
+        copy.write(b"A1;10\n")
+        monkeypatch.setattr(local, "time", lambda: os.fstat(copy.fileno()).st_mtime)
+        monkeypatch.setattr(local, "sleep", lambda seconds: copy.write(b"B2;12\n"))
+        with pytest.raises(FolderError, match="changed while it was being read"):
+            read(local_folder, "tarifs.csv")
+
+
+@pytest.mark.parametrize(("age", "waits"), [(0.5, [1.5]), (2, []), (-3600, [2])])
+def test_a_finished_file_is_read_once_it_has_been_still_for_two_seconds(local_folder, monkeypatch, age, waits):
+    local_folder.put("tarifs.csv", b"A1;10\n")
+    os.utime(local_folder.path / "tarifs.csv", (10_000, 10_000))
+    waited = []
+    monkeypatch.setattr(local, "time", lambda: 10_000 + age)
+    monkeypatch.setattr(local, "sleep", waited.append)
+
+    assert (read(local_folder, "tarifs.csv"), waited) == (b"A1;10\n", waits)
 
 
 def test_a_file_that_grows_while_it_is_read_stops_at_the_limit(local_folder):

@@ -122,5 +122,5 @@ def test_starting_hns_loads_no_cloud_library():
 
     loaded = subprocess.check_output([sys.executable, "-c", script], env=environment, text=True).split()
 
-    assert "apps.folders.admin" in loaded
+    assert "apps.console.folders.admin" in loaded
     assert {"boto3", "msal", "office365"}.isdisjoint(loaded)
