@@ -7,6 +7,7 @@ import threading
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
@@ -134,6 +135,16 @@ def test_a_backup_moves_to_postgresql_and_s3_and_back_with_its_answers_history_k
         shop = Shop(embedded.start(), original.key)
         assert (shop.price(), shop.check()) == (13, "unchanged")
         assert "Sign in as admin" not in embedded.output
+
+
+def test_a_restore_marks_the_unfinished_runs_even_of_an_earlier_release_and_tells_the_editors(tmp_path):
+    with Installation(tmp_path) as installation:
+        installation.run("restore", Path(__file__).parents[1] / "upgrade/0.1.0/backup.zip")
+        installation.run("backup", tmp_path / "after.zip")
+
+    after = contents(tmp_path / "after.zip")
+    assert len(after["scenarios.restore"]) == 1
+    assert after["core.notification"][-1]["event"] == "scenario.run_restored"
 
 
 def test_a_backup_holds_every_table_and_every_file_of_every_app(original):

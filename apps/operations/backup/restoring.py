@@ -30,6 +30,7 @@ from apps.operations import database, identity
 from apps.operations.backup import layout
 from apps.operations.errors import Problem
 from apps.operations.models import Installation
+from apps.scenarios.engine import restores
 
 BATCH = 1000
 UNFIT = re.compile(r"[\0\ud800-\udfff]")
@@ -51,6 +52,8 @@ def restore_backup(path: Path) -> layout.Manifest:
             with transaction.atomic():
                 _restore_rows(archive, manifest)
             database.migrate()
+            with revision.locked():
+                restores.mark_unfinished_runs()
             identity.establish()
         except BaseException as error:
             _undo(written)

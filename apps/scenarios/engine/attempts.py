@@ -9,6 +9,7 @@ from apps.agents.runs import Event
 from apps.core import leases
 from apps.core.errors import Refused
 from apps.core.notes import Note, note
+from apps.scenarios.engine import restores
 from apps.scenarios.engine.actions import Action, Failure, Success, action_for
 from apps.scenarios.engine.progress import Progress, progressing
 from apps.scenarios.models import Attempt, Review, RunStep
@@ -52,7 +53,11 @@ def _may_leave(progress: Progress, step: RunStep, action: Action) -> bool:
     """Record that the call is leaving, or else what stands in its way."""
     _doubt_if_lost(step)
     is_new_try = step.status != RunStep.Status.RUNNING
-    if step.is_in_doubt and not (step.is_keyed and action.is_keyed):
+    # Even with a key, which the other system may have forgotten since.
+    if action.has_effect and (reason := restores.why_in_doubt(step)):
+        step.is_in_doubt = step.has_effect = True
+        progress.fail(step, reason)
+    elif step.is_in_doubt and not (step.is_keyed and action.is_keyed):
         progress.fail(step, note("Its worker was lost during the call, which has no idempotency key."))
     elif action.needs_review and not step.is_approved():
         progress.ask(step, Review.Kind.APPROVAL)
