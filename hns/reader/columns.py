@@ -207,6 +207,8 @@ def find_mark(sheet: Sheet, area: Area, numeric: Mapping[int, type], others: set
 def _bears_out(mark: str, shapes: dict[int, set[str]], numeric: Mapping[int, type]) -> bool:
     """The separator alone never makes thousands: a price of 1.859 is also saved as `,"1,859",` and as `;1.859;`."""
     columns = [(shapes.get(position, set()), kind) for position, kind in numeric.items()]
+    if any(shows_thousands("," if mark == "." else ".", own, is_whole=False) for own, _kind in columns):
+        return False
     if not any(grouped_under(mark, own) for own, _kind in columns):
         return True
     return any(shows_thousands(mark, own, is_whole=kind is int) for own, kind in columns)

@@ -107,10 +107,12 @@ def test_the_decimal_mark_comes_from_the_option_the_column_the_file_then_the_sep
     "text",
     [
         "n\tValeur\n1\t1,234\n",
+        "n;Valeur\n1;$1,234\n",
+        "n,Valeur\n1,1.200\n2,950\n",
         "n;Valeur\n1;1,234\n2;0,5\n3;0.5\n",
         "n;Valeur\n1;1,234\n" + "2;0,5\n" * 20_000 + "3;0.5\n",
     ],
-    ids=["no clue", "both marks", "both marks, far apart"],
+    ids=["no clue", "$ against ;", "950 against ,", "both marks", "both marks, far apart"],
 )
 def test_a_decimal_mark_that_stays_open_is_an_error(tmp_path, text):
     assert cells_of(refusal(save(tmp_path, text), model(Decimal))) == ["B2"]
