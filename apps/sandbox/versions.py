@@ -39,6 +39,7 @@ class TableComparison(Frozen):
 
     Rows are compared on the columns that both versions have. Without a `key`, a row is added or removed, never changed.
     `median_factors` gives each number column's median of new/old over the rows matched by key: 0 if most fell to zero.
+    When keys match few rows, it gives the ratio of the two medians.
     """
 
     name: str
