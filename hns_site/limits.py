@@ -44,7 +44,8 @@ async def within_body_limit(
         received = int(declared)
     else:
         await application(scope, counted, send)
-    if is_stranger and (page := path_in(header(scope, b"referer"))):
+    is_a_page = not scope["path"].startswith("/api/")
+    if is_stranger and is_a_page and (page := path_in(header(scope, b"referer"))):
         await send_json(send, 303, {}, {"location": signing_in_again(page)})
     elif is_stranger:
         await send_json(

@@ -55,6 +55,8 @@ def invite(*, actor: Actor, user: User) -> Link:
 
 def send_reset_links(email: str) -> None:
     """Anyone may ask, and learns nothing. An account that only has keys gets a password by invitation alone."""
+    if not settings.HNS_EMAIL_URL:  # nothing could take the place of a link that was handed over
+        return
     with revision.locked():
         for user in User.objects.filter(email__iexact=email, is_active=True, company_identity=""):
             if user.has_usable_password() or user.is_invited:

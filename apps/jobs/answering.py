@@ -105,9 +105,9 @@ def _history(job: Job) -> tuple[list[Exchange], bool]:
 
 
 def _consulted_earlier(job: Job) -> set[int]:
-    """The agent remembers the conversation's answers, and may repeat them."""
+    """The agent remembers the conversation's answers, reads those that its message quotes, and may repeat them."""
     jobs = Job.objects.filter(conversation=job.conversation_id) if job.conversation_id else Job.objects.none()
-    return set().union(*jobs.values_list("consulted", flat=True))
+    return set(job.prompt_consulted).union(*jobs.values_list("consulted", flat=True))
 
 
 def _note_consulted(job: Job, context: CallContext) -> None:

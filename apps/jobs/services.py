@@ -2,7 +2,7 @@
 
 import unicodedata
 import uuid
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from decimal import Decimal
 from typing import Any, TypeAlias
 
@@ -40,6 +40,7 @@ def launch_job(
     conversation: Conversation | None = None,
     kind: Job.Kind = Job.Kind.CHAT,
     max_cost: Decimal | None = None,
+    consulted: Collection[int] = (),
 ) -> Job:
     """With a schema, the job is an extraction. A conversation that was never saved starts with this message."""
     values = _checked(actor, pipeline, message, arguments, schema, kind)
@@ -50,7 +51,7 @@ def launch_job(
     with revision.locked():
         if conversation:
             _take_turn(conversation, title=message.strip() or ", ".join(each.name for each in stored))
-        return _queue(Job(**values, max_cost=max_cost), stored)
+        return _queue(Job(**values, **_drawing_on(consulted), max_cost=max_cost), stored)
 
 
 def launch_sub_job(
@@ -61,9 +62,10 @@ def launch_sub_job(
     arguments: Mapping[str, Any],
     caller_id: int,
     allowance: Amount,
+    consulted: Collection[int],
 ) -> Job:
     """For another job's agent. It may spend `allowance`, and ends with that job at the latest."""
-    values = _checked(actor, pipeline, message, arguments, None, Job.Kind.CHAT)
+    values = _checked(actor, pipeline, message, arguments, None, Job.Kind.CHAT) | _drawing_on(consulted)
     with revision.locked():
         if not Job.objects.pending().filter(pk=caller_id).exists():
             raise Refused(note("Stopped with the job that asked for it."))
@@ -121,6 +123,11 @@ def delete_conversation(*, actor: Actor, conversation: Conversation) -> None:
         for job in conversation.jobs.all():
             erasing.erase(job)
         conversation.delete()
+
+
+def _drawing_on(consulted: Collection[int]) -> dict[str, list[int]]:
+    """A message written by an agent or a scenario may repeat what other pipelines have told it."""
+    return {"prompt_consulted": sorted(consulted), "consulted": sorted(consulted)}
 
 
 def _person(actor: Actor) -> int:

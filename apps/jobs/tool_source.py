@@ -56,6 +56,7 @@ class SubPipelineSource(ToolSource):
         declared = set(self._target.arguments.values_list("name", flat=True))
         arguments = {name: value for name, value in context.arguments.items() if name in declared}
         asked: dict[str, Any] = {"pipeline": self._target, "message": message, "arguments": arguments}
+        asked["consulted"] = frozenset(context.consulted)
         try:
             if allowance is None:
                 return services.launch_job(actor=context.actor, max_cost=context.max_cost, **asked)

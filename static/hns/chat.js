@@ -90,10 +90,15 @@ function enableComposer() {
     // With the same token, the same words sent again would pass for a double click.
     composer.elements.csrfmiddlewaretoken.value = page.querySelector("[name=csrfmiddlewaretoken]").value;
     if (!response.redirected) return;
+    // The first try had arrived, though its answer did not. If it was refused, the text must not go.
+    const repetition = page.querySelector(".messagelist .info");
+    if (repetition) complain(repetition.textContent);
     sent += 1;
     history.replaceState(null, "", response.url);
-    message.value = message.value.startsWith(text) ? message.value.slice(text.length) : message.value;
-    forgetFiles();
+    if (!repetition) {
+      message.value = message.value.startsWith(text) ? message.value.slice(text.length) : message.value;
+      forgetFiles();
+    }
     document.getElementById("welcome")?.remove();
     update(page);
     showLatest();

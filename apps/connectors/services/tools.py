@@ -3,6 +3,7 @@
 import copy
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from operator import attrgetter
 from typing import Any
 
 from apps.connectors import cascades
@@ -127,9 +128,10 @@ def _save(actor: Actor, tool: OutsideTool, values: dict[str, Any], *, refetch: b
     with revision.changing():
         tool.pipeline.require_editor(actor)
         if tool.pk:
-            read = (tool.parameters, tool.connection_id)
+            settings_of = attrgetter("parameters", "connection_id", *values)
+            read = settings_of(tool)
             tool.refresh_from_db()
-            if read != (tool.parameters, tool.connection_id):
+            if read != settings_of(tool):
                 raise Refused(note("Someone changed this tool meanwhile. Look at it again."))
         if is_reconnected or not tool.pk:
             _require_connection(wanted)

@@ -13,9 +13,9 @@ from django.utils.translation import gettext_lazy as _
 from apps.connectors.models import Activity, Connector
 from apps.connectors.services import catalogue
 from apps.console.admin_base import ServiceAdmin
-from apps.console.connectors.pages import edited_pipeline, named_in_query, render_page, show_refusal
+from apps.console.connectors.pages import edited_pipeline, named_in_query, render_page
+from apps.console.forms.refusals import refusal_on
 from apps.core.actors import Actor, actor_of
-from apps.core.errors import Refused
 
 ACTIVITIES_A_PAGE = 25
 
@@ -61,11 +61,8 @@ class ConnectorAdmin(ServiceAdmin):
         data, files = (request.POST, request.FILES) if request.method == "POST" else (None, None)
         form = ImportForm(data, files, initial={"name": request.GET.get("name")}, label_suffix="")
         if form.is_valid():
-            try:
+            with refusal_on(form):
                 connector = catalogue.import_connector(actor=actor, **form.cleaned_data)
-            except Refused as refusal:
-                show_refusal(form, refusal)
-            else:
                 messages.success(request, _("The connector is imported. Its activities now need a connection."))
                 return redirect("admin:connectors_connector_change", connector.pk)
         return render_page(request, "import", title=_("Import a connector"), opts=self.opts, form=form)

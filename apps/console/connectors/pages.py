@@ -11,7 +11,6 @@ from django.template.response import TemplateResponse
 
 from apps.console.admin_base import ServiceAdmin
 from apps.core.actors import actor_of
-from apps.core.errors import Refused
 from apps.pipelines.models import Pipeline
 
 M = TypeVar("M", bound=Model)
@@ -47,7 +46,3 @@ def named_in_query(request: HttpRequest, key: str, among: QuerySet[M]) -> M | No
     except forms.ValidationError:
         raise Http404 from None
     return found
-
-
-def show_refusal(form: forms.BaseForm, refusal: Refused) -> None:
-    form.add_error(refusal.field if refusal.field in form.fields else None, str(refusal))

@@ -20,8 +20,9 @@ from apps.console.admin_base import Section
 from apps.console.boxes import badge
 from apps.console.connectors import catalogue, toolbox
 from apps.console.connectors.forms import ToolForm
-from apps.console.connectors.pages import PipelinePartAdmin, edited_pipeline, named_in_query, render_page, show_refusal
+from apps.console.connectors.pages import PipelinePartAdmin, edited_pipeline, named_in_query, render_page
 from apps.console.connectors.parameter_forms import parameter_forms
+from apps.console.forms.refusals import show_refusal
 from apps.console.forms.stamps import posted
 from apps.core.actors import Actor, actor_of
 from apps.core.errors import Refused

@@ -9,6 +9,7 @@ from urllib.parse import urlsplit
 
 from django.conf import settings
 from django.contrib import messages
+from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.urls import reverse
@@ -31,17 +32,15 @@ class FormsMiddleware(MiddlewareMixin):
         Submission.objects.filter(at__lt=timezone.now() - timedelta(seconds=settings.SESSION_COOKIE_AGE)).delete()
         submission, is_first = Submission.objects.get_or_create(digest=_digest(request))
         if is_first:
-            vars(request)["submission"] = submission
+            vars(request)["submission"] = submission.pk
             return None
         messages.info(request, _("This form had already been sent, so nothing was done a second time."))
         return redirect(submission.led_to or page_of(request))
 
     def process_response(self, request: HttpRequest, response: HttpResponse) -> HttpResponse:
-        location = response.get("Location", "")
-        # Only a page of ours is kept: an application's callback address carries a code.
-        if (submission := vars(request).get("submission")) and location.startswith("/"):
-            Submission.objects.filter(pk=submission.pk).update(led_to=location)
-        if request.method == "POST" and _asks_to_sign_in(location) and not request.user.is_authenticated:
+        if digest := vars(request).get("submission"):
+            _conclude(Submission.objects.filter(pk=digest), response)
+        if request.method == "POST" and _asks_to_sign_in(response) and not request.user.is_authenticated:
             return redirect(signing_in_again(page_of(request)))
         if request.method == "GET" and response.status_code == 405 and "text/html" in request.headers.get("Accept", ""):
             return redirect("members:start")  # a button's address, opened from the browser's history
@@ -65,8 +64,15 @@ def signing_in_again(page: str) -> str:
     return reverse("login", query={"next": page, "unsent": "yes"})
 
 
-def _asks_to_sign_in(location: str) -> bool:
-    return location.startswith((f"{reverse('login')}?next=", f"{reverse('admin:login')}?next="))
+def _conclude(submission: QuerySet[Submission], response: HttpResponse) -> None:
+    if response.status_code >= 400:  # it was not carried out, and may be tried again
+        submission.delete()
+    elif response.get("Location", "").startswith("/"):  # not an application's callback address, which carries a code
+        submission.update(led_to=response["Location"])
+
+
+def _asks_to_sign_in(response: HttpResponse) -> bool:
+    return response.get("Location", "").startswith((f"{reverse('login')}?next=", f"{reverse('admin:login')}?next="))
 
 
 def _digest(request: HttpRequest) -> str:

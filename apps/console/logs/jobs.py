@@ -34,8 +34,10 @@ class JobAdmin(LogAdmin):
         return str(job)
 
     @admin.display(description=_("message"))
-    def asked(self, job: Job) -> str:
-        return str(_("Its conversation was deleted.")) if job.is_erased else truncatechars(job.prompt, 80)
+    def asked(self, job: Job) -> str | None:
+        if job.is_erased:
+            return str(_("Its conversation was deleted."))
+        return None if job.prompt_consulted else truncatechars(job.prompt, 80)  # its page shows it to those who may
 
     @admin.display(description=_("status"))
     def state(self, job: Job) -> str:

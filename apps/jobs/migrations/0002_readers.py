@@ -16,6 +16,11 @@ class Migration(migrations.Migration):
         ),
         migrations.AddField(
             model_name='job',
+            name='prompt_consulted',
+            field=apps.core.fields.JsonTextField(blank=True, default=list),
+        ),
+        migrations.AddField(
+            model_name='job',
             name='is_erased',
             field=models.BooleanField(default=False),
         ),

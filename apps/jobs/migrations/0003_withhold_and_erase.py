@@ -41,6 +41,11 @@ def note_consulted(apps, schema_editor):
     for pk, conversation in Job.objects.filter(sub_jobs__isnull=False).exclude(conversation=None).values_list("pk", "conversation"):
         for later in Job.objects.filter(conversation=conversation, pk__gt=pk).values_list("pk", flat=True):
             consulted[later] |= consulted[pk]
+    # The order of a caller's questions is not known, so each may repeat the answers to all the others.
+    for pk, caller, pipeline in Job.objects.exclude(caller=None).order_by("pk").values_list("pk", "caller", "pipeline"):
+        if others := consulted[caller] - {pipeline, *consulted.get(pk, ())}:
+            Job.objects.filter(pk=pk).update(prompt_consulted=sorted(others))
+            consulted[pk] |= others
     for pk, pipelines in consulted.items():
         Job.objects.filter(pk=pk).update(consulted=sorted(pipelines))
         blank(calls_of(apps, Job.objects.get(pk=pk)))
@@ -60,7 +65,8 @@ def erase_deleted(apps, schema_editor):
 def may_come_from_try_a_tool(apps, job):
     calls = apps.get_model("pipelines", "Call").objects.filter(at__lte=job.created_at)
     if not calls.exists():  # the log does not go back so far
-        return apps.get_model("jobs", "SubPipeline").objects.filter(target=job.pipeline_id).exists()
+        removed = apps.get_model("core", "AuditEntry").objects.filter(event="subpipeline.deleted", at__gte=job.created_at)
+        return removed.exists() or apps.get_model("jobs", "SubPipeline").objects.filter(target=job.pipeline_id).exists()
     tried = calls.filter(door="try", source__startswith="pipeline:", at__gte=job.created_at - timedelta(minutes=5))
     return any(call.at + timedelta(milliseconds=call.milliseconds) >= job.created_at for call in tried)
 

@@ -83,7 +83,8 @@ class Job(Leased):
     message = NoteField(_("reason"), null=True)
     billed = models.BooleanField(_("billed"), default=False)
     answer = JsonTextField(_("answer"), null=True)
-    # See `apps.pipelines.readers`.
+    # See `apps.pipelines.readers`. A sub-pipeline's job starts with what the writer of its message had consulted.
+    prompt_consulted = JsonTextField(default=list)
     consulted = JsonTextField(default=list)
     # Its conversation was deleted: see `apps.jobs.erasing`.
     is_erased = models.BooleanField(default=False)
@@ -136,8 +137,10 @@ class Job(Leased):
         return list(self.steps.all())
 
     def seen_by(self, reader: Reader) -> Self:
-        """A copy to show, whose `answer` and `trace` hold only what this person may read. Every door shows this one."""
+        """A copy to show, whose message, answer and trace hold only what this person may read. Every door shows it."""
         job, steps = copy(self), self.steps.all()
+        if not reader.may_read(self.prompt_consulted, asked_by=self.user_id):
+            job.prompt = ""
         if not reader.may_read(self.consulted, asked_by=self.user_id):
             job.answer, job.withheld = None, WITHHELD
             job.trace = [step.without_values() if step.is_call else step for step in steps]

@@ -61,7 +61,10 @@ def withhold_copies(apps, run, messages, consulted):
         job.consulted = sorted(consulted.union(job.consulted))
         job.save(update_fields=["consulted"])
     calls = apps.get_model("pipelines", "Call").objects.filter(
-        pipeline=run.pipeline_id, door="scenario", caller__startswith=run.started_by, at__gte=run.created_at
+        Q(caller=run.started_by) | Q(caller__startswith=f"{run.started_by} ("),
+        pipeline=run.pipeline_id,
+        door="scenario",
+        at__gte=run.created_at,
     )
     calls = calls.filter(at__lte=run.ended_at) if run.ended_at else calls
     calls.exclude(error="").update(error="—")

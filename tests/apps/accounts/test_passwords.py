@@ -91,6 +91,7 @@ def test_an_invitation_lets_a_new_user_choose_a_password_once(admin, mailoutbox)
     admin.pages.post("/admin/accounts/user/add/", {"username": "lea", "email": "lea@example.com"})
     page = invite(admin, "lea")
     assert "No e-mail was sent" in page.text
+    forget("lea@example.com")  # which can send nothing, and so cancels nothing
     assert mailoutbox == []
 
     assert follow(link_in(page.text)).wsgi_request.user.username == "lea"

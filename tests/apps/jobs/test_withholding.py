@@ -76,6 +76,17 @@ def test_editing_the_pipeline_in_the_middle_is_not_enough(purchases, llm, member
     assert (member.launch()["answer"], telling(editor)) == (SECRET, set())
 
 
+def test_an_answer_passed_on_to_a_third_pipeline_is_not_for_its_editors(purchases, llm, member, editor, admin, sales):
+    writing = create_pipeline(actor=SYSTEM, slug="redac", name="Rédaction", teams=[sales], editors=[editor.user])
+    llm.add_agent(writing, "Plume")
+    admin.post(f"{PIPELINE}/sub-pipelines/", name="reword", target="redac", description="Writes.")
+    llm.behave = says(SECRET)
+    llm.script(calls("ask", message="Margin?"), says(SECRET), calls("reword", message=SECRET))
+
+    assert (member.launch()["answer"], telling(editor)) == (SECRET, set())
+    assert writing.jobs.get().get_absolute_url() in telling(admin)
+
+
 @pytest.mark.parametrize("start", [CHAT, TEST_PANEL])
 def test_deleting_a_conversation_erases_its_text_and_keeps_its_cost(start, purchases, llm, admin, workers):
     llm.behave = says(SECRET)

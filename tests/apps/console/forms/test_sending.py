@@ -1,9 +1,11 @@
 """A form acts once, and is never dropped without a word."""
 
 import re
+from unittest.mock import Mock
 
 import pytest
 from django.contrib.sessions.models import Session
+from django.db import OperationalError
 from playwright.sync_api import expect
 
 from apps.accounts.models import Team
@@ -38,6 +40,18 @@ def test_a_repetition_leads_where_the_first_did_and_other_values_are_no_repetiti
     form.send(name="Direction")
 
     assert [team.name for team in Team.objects.all()] == ["Achats", "Direction"]
+
+
+def test_a_form_whose_request_crashed_can_be_sent_again(admin, monkeypatch):
+    form = form_of(admin.pages.get("/admin/accounts/team/add/"), "name")
+    admin.pages.raise_request_exception = False
+    with monkeypatch.context() as broken:
+        broken.setattr(Team, "save", Mock(side_effect=OperationalError("database is locked")))
+        assert form.send(name="Achats").status_code == 500
+
+    form.send(name="Achats")
+
+    assert Team.objects.get().name == "Achats"
 
 
 def test_reloading_try_a_tool_sends_no_second_webhook(hotel, editor):

@@ -95,6 +95,7 @@ def test_on_a_phone_i_sign_in_make_a_key_see_it_once_and_revoke_it(server, pipel
     page.goto("/keys/")
     assert secret not in page.content() + str(page.context.cookies())
     expect(page.get_by_role("listitem").filter(has_text="<i>Script</i>")).to_contain_text("Last used on")
-    page.get_by_role("button", name="Revoke <i>Script</i>").click()
+    page.locator("summary", has_text="Revoke <i>Script</i>").click()
+    page.get_by_role("button", name="Revoke this key").click()
     expect(page.get_by_text("no longer works")).to_be_visible()
     assert doors(server, secret) == 401
