@@ -42,6 +42,12 @@ def cut_short(job: Job, message: Note) -> None:
     end(job, Job.Status.FAILED, message=message)
 
 
+def end_restored_jobs() -> None:
+    """Those that a backup holds unfinished may have run since, and their tools have acted. A run asks for itself."""
+    for job in Job.objects.pending().filter(caller=None).exclude(kind=Job.Kind.SCENARIO):
+        cut_short(job, note("It had not ended when the backup was made, and is not run again."))
+
+
 def _tell_of_attachments(job: Job) -> None:
     """Whoever stops a message would otherwise take it that its files changed nothing."""
     for step in [] if job.is_test else job.steps.filter(kind=Step.Kind.IMPORT, run__isnull=False, run__ended_at=None):

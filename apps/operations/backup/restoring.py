@@ -26,6 +26,7 @@ from apps.core.actors import SYSTEM
 from apps.core.models import AuditEntry
 from apps.core.notes import note
 from apps.core.secrets import SecretsField
+from apps.jobs import ending
 from apps.operations import database, identity
 from apps.operations.backup import layout
 from apps.operations.errors import Problem
@@ -54,6 +55,7 @@ def restore_backup(path: Path) -> layout.Manifest:
             database.migrate()
             with revision.locked():
                 restores.mark_unfinished_runs()
+                ending.end_restored_jobs()
             identity.establish()
         except BaseException as error:
             _undo(written)

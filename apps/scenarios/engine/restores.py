@@ -5,8 +5,7 @@ from django.utils import timezone
 from apps.core.notes import Note, note
 from apps.core.notifications import notify
 from apps.scenarios.format.document import Document, Located
-from apps.scenarios.models import Review, Run, RunStep
-from apps.scenarios.models.restores import Restore
+from apps.scenarios.models import Restore, Review, Run, RunStep
 
 _GO_AHEADS = (Review.Decision.APPROVED, Review.Decision.RESEND)
 

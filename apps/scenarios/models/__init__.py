@@ -1,4 +1,5 @@
+from apps.scenarios.models.restores import Restore
 from apps.scenarios.models.runs import Attempt, Intake, Review, Run, RunStep
 from apps.scenarios.models.scenarios import Draft, Release, Role, Scenario
 
-__all__ = ["Attempt", "Draft", "Intake", "Release", "Review", "Role", "Run", "RunStep", "Scenario"]
+__all__ = ["Attempt", "Draft", "Intake", "Release", "Restore", "Review", "Role", "Run", "RunStep", "Scenario"]

@@ -4,6 +4,7 @@ import pytest
 
 from apps.core import revision
 from apps.core.models import Notification
+from apps.jobs import ending
 from apps.scenarios.engine import restores
 from tests.support.scenarios import book, booking, cancel, decide, document, job, look, mail, publish, quote, start
 
@@ -11,6 +12,7 @@ from tests.support.scenarios import book, booking, cancel, decide, document, job
 def restore():
     with revision.locked():
         restores.mark_unfinished_runs()
+        ending.end_restored_jobs()
 
 
 @pytest.fixture
@@ -60,6 +62,18 @@ def test_after_a_step_that_had_happened_the_next_one_asks_and_so_does_its_undoin
     answer(run, "resolve", outcome="resend")
 
     assert (look(editor, run)["status"], hotel.cancelled) == ("failed", ["R7"])
+
+
+def test_an_open_approval_warns_and_a_queued_job_is_not_run_again(editor, hotel, node, by_hand):
+    publish(editor, booking(manual_review=True))
+    run = start(editor, wait=0)
+    by_hand.work()
+    queued = editor.launch(wait=0)
+
+    restore()
+
+    assert "restored from a backup" in editor.pages.get(f"/admin/scenarios/run/{run['id']}/change/").text
+    assert "is not run again" in editor.get(f"pipelines/ventes/jobs/{queued['id']}/").json()["message"]
 
 
 def test_a_word_on_one_branch_does_not_free_another(editor, hotel, node, by_hand, answer):
