@@ -54,7 +54,7 @@ def check_arguments(pipeline: Pipeline, given: Mapping[str, Any], actor: Actor) 
 def _require_usable(argument: Argument, value: Any) -> None:
     """Each tool checks the value when it is called. One that they would all refuse is refused before anything runs."""
     refusals = []
-    for _tool, parameter in _takers(argument):
+    for _tool, parameter in takers(argument):
         try:
             from_launch(parameter, value)
         except NotSent as refusal:
@@ -65,7 +65,7 @@ def _require_usable(argument: Argument, value: Any) -> None:
         raise _refusal(refusals[0])
 
 
-def _takers(argument: Argument) -> list[tuple[OutsideTool, Parameter]]:
+def takers(argument: Argument) -> list[tuple[OutsideTool, Parameter]]:
     tools = argument.pipeline.outside_tools.all()
     return [(tool, each) for tool in tools for each in tool.get_parameters() if each.argument == argument.name]
 
@@ -91,7 +91,7 @@ def change_argument(*, actor: Actor, argument: Argument, **values: Any) -> Argum
 def delete_argument(*, actor: Actor, argument: Argument) -> None:
     with revision.locked():
         argument.pipeline.require_editor(actor)
-        if users := sorted({tool.name for tool, _parameter in _takers(argument)}):
+        if users := sorted({tool.name for tool, _parameter in takers(argument)}):
             reason = note("%(name)s cannot be deleted: it is used by %(users)s.", name=argument, users=", ".join(users))
             raise Refused(reason)
         editing.delete(argument, actor=actor)

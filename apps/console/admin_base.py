@@ -23,7 +23,7 @@ from django.utils.text import capfirst
 from django.utils.translation import gettext_lazy as _
 
 from apps.console.forms.refusals import refusal_on
-from apps.console.forms.stamps import StampedForm, locked_when_posted
+from apps.console.forms.stamps import StampedForm, locked_when_posted, require_seal, seal
 from apps.core.actors import Actor, actor_of
 from apps.core.errors import Refused
 from apps.core.models import AuditEntry
@@ -209,6 +209,7 @@ class ServiceAdmin(ReadOnlyAdmin):
     log_change = log_deletions = log_addition
 
     def delete_model(self, request: HttpRequest, obj: Any) -> None:
+        require_seal(request, seal(*self.consequences(request, obj)))
         self.delete(actor_of(request), obj)
 
     def get_deleted_objects(
@@ -221,7 +222,7 @@ class ServiceAdmin(ReadOnlyAdmin):
         except (models.ProtectedError, models.RestrictedError) as error:
             users = sorted(error.args[1], key=lambda user: (user._meta.label, user.pk))
             first = (user for _, alike in groupby(users, type) for user in islice(alike, 10))
-            return names, {}, set(), [f"{capfirst(user._meta.verbose_name)}: {user}" for user in first]
+            return names, {}, set(), [f"{user} ({user._meta.verbose_name})" for user in first]
         counts = Counter({model: len(rows) for model, rows in collector.data.items()})
         for rows in collector.fast_deletes:
             counts[rows.model] += rows.count()
@@ -243,8 +244,11 @@ class ServiceAdmin(ReadOnlyAdmin):
 
     def render_delete_form(self, request: HttpRequest, context: dict[str, Any]) -> HttpResponse:
         consequences = list(self.consequences(request, context["object"]))
-        return super().render_delete_form(request, context | {"consequences": consequences})
+        return super().render_delete_form(
+            request, context | {"consequences": consequences, "seal": seal(*consequences)}
+        )
 
+    @method_decorator(locked_when_posted)
     def delete_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
         try:
             return super().delete_view(request, *args, **kwargs)

@@ -13,6 +13,7 @@ from apps.sandbox.errors import ScriptFailed
 from apps.sandbox.versions import Comparison, Preview, TableComparison
 
 SUSPICIOUS_FACTOR = 2
+FEWEST_LEAPS = 3
 
 
 def compare_versions(
@@ -79,6 +80,8 @@ def _oddities(table: TableComparison, gone: set[str]) -> Iterator[Note]:
         column = headers.get(name, name)
         if column not in gone and not 1 / SUSPICIOUS_FACTOR < factor < SUSPICIOUS_FACTOR:
             yield note("most values of %(column)s moved by %(change)s", column=column, change=_percentage(factor - 1))
+        elif (leaps := table.leaps.get(name, 0)) >= max(FEWEST_LEAPS, table.new_rows / 10):
+            yield note("%(count)s values of %(column)s moved tenfold or more", count=leaps, column=column)
 
 
 def _percentage(ratio: float) -> Note:

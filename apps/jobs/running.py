@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from django.utils import translation
+
 from apps.agents.actors import WITHDRAWN
 from apps.agents.models import lead_of
 from apps.core import leases
@@ -48,7 +50,8 @@ def _answer(job: Job) -> Any:
     try:
         (job.pipeline.require_editor if job.is_test else job.pipeline.require_member)(actor)
         lead, is_for_scenario = lead_of(job.pipeline), job.kind == Job.Kind.SCENARIO
-        pipeline = launching.prepare(job, reads_documents=is_for_scenario or lead is not None)
+        with translation.override(job.language):
+            pipeline = launching.prepare(job, reads_documents=is_for_scenario or lead is not None)
     except Forbidden:
         # By name, since editors read it too.
         reason = note("%(name)s no longer has access to this pipeline.", name=actor.name)

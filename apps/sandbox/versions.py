@@ -39,7 +39,8 @@ class TableComparison(Frozen):
 
     Rows are compared on the columns that both versions have. Without a `key`, a row is added or removed, never changed.
     `median_factors` gives each number column's median of new/old over the rows matched by key: 0 if most fell to zero.
-    When keys match few rows, it gives the ratio of the two medians.
+    When keys match few rows, it gives the ratio of the two medians. `leaps` counts a decimal column's values that moved
+    tenfold or more, or fell to zero.
     """
 
     name: str
@@ -55,6 +56,7 @@ class TableComparison(Frozen):
     changed: int
     largest_change: FiniteFloat | None
     median_factors: dict[str, FiniteFloat]
+    leaps: dict[str, int]
     rows: list[RowDifference]
     next_offset: int | None
 

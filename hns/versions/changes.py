@@ -16,6 +16,7 @@ Difference = tuple[Values | None, Values | None]  # the old row and the new one
 
 NUMBER_TYPES = {"int", "Decimal", "float"}
 ENOUGH_VALUES = 10
+LEAP = 10
 _HUGE = 1e300  # JSON has no infinity
 _NO_TABLE: Table = {"rows": 0, "key": [], "columns": []}
 
@@ -84,6 +85,7 @@ class TablePair:
             "changed": changed,
             "largest_change": _largest(moves),
             "median_factors": self._median_factors(matched, changed, factors),
+            "leaps": self._leaps(matched, factors),
             **pager.page(self._differences(loose, changed, added, removed), changed + added + removed, self._present),
         }
 
@@ -136,6 +138,14 @@ class TablePair:
             texts = (name for name in self.shared if self.types["o"][name] == self.types["n"][name] == "str")
             medians |= {name: self._text_factor(name, matched) for name in texts if name not in self.key}
         return {name: _tidy(factor) for name, factor in medians.items() if factor is not None}
+
+    def _leaps(self, matched: int, factors: dict[str, "array[float]"]) -> dict[str, int]:
+        """Not in whole numbers or in a mostly empty column: stocks and discounts leap in any month."""
+        return {
+            name: sum(not 1 / LEAP < factor < LEAP for factor in column)
+            for name, column in factors.items()
+            if self.types["n"][name] != "int" and len(column) * 2 > matched
+        }
 
     def _whole_factor(self, name: str, keys_match: bool) -> float | None:
         old, new = self._sizes("o", name), self._sizes("n", name)

@@ -24,7 +24,7 @@ class PlaceForm(StampedForm, forms.Form):
         required=False,
     )
     sources = forms.MultipleChoiceField(
-        label=_("And the tools of"),
+        label=_("Other tools"),
         help_text=_("A sub-agent also has all the tools of its supervisor."),
         required=False,
         widget=forms.CheckboxSelectMultiple,

@@ -37,6 +37,10 @@ class ArgumentAdmin(PipelinePartAdmin):
     def delete(self, actor: Actor, instance: Argument) -> None:
         arguments.delete_argument(actor=actor, argument=instance)
 
+    def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
+        users = {f"{tool} ({tool._meta.verbose_name})" for each in objs for tool, _parameter in arguments.takers(each)}
+        return [str(each) for each in objs], {}, set(), sorted(users)
+
     def response_post_save_change(self, request: HttpRequest, obj: Argument) -> Any:
         return redirect("admin:connectors_outsidetool_pipeline", obj.pipeline_id)
 

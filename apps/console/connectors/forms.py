@@ -28,6 +28,7 @@ class ToolForm(StampedForm, forms.Form):
     """The settings that the tool's kind leaves to an editor."""
 
     def __init__(self, tool: OutsideTool, data: QueryDict | None) -> None:
+        self.instance = tool
         is_plain_read = tool.kind == Kind.ACTIVITY and tool.method == Method.GET
         self._request = [] if is_plain_read else REQUEST.get(tool.kind, [])
         self._reply = LIMITS if tool.kind in (Kind.SEARCH, Kind.READER) else ["selector", *LIMITS]

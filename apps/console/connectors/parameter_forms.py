@@ -36,6 +36,9 @@ class Lines(forms.CharField):
 class SourceForm(StampedForm, forms.Form):
     """Who gives the value of a parameter that an activity or a server defines."""
 
+    # What a colleague changed in it, which the whole list says once, at the top of the page.
+    changes: Sequence[str] = ()
+
     original = forms.CharField(required=False, widget=forms.HiddenInput)
     source = forms.ChoiceField(label=_("Value given by"), initial=Source.MODEL.value)
     description = Lines(label=_("Description for the model"), required=False, max_length=2000)
@@ -65,6 +68,9 @@ class SourceForm(StampedForm, forms.Form):
     @property
     def type_label(self) -> str:
         return str(Type(self.parameter.type).label)
+
+    def refuse(self, changes: list[str]) -> None:
+        self.changes = [f"{self.parameter.name} › {change}" for change in changes]
 
     def values(self) -> dict[str, Any]:
         """For the service."""
@@ -180,8 +186,8 @@ class ParameterForms(forms.BaseFormSet[SourceForm]):
     changes: Sequence[str] = ()
 
     def clean(self) -> None:
-        if self.changes:
-            raise forms.ValidationError([stale_notice(), *self.changes])
+        if changes := [*self.changes, *(change for row in self.forms for change in row.changes)]:
+            raise forms.ValidationError([stale_notice(), *changes])
 
     @property
     def parameters(self) -> list[dict[str, Any]]:

@@ -65,7 +65,8 @@ def signing_in_again(page: str) -> str:
 
 
 def _conclude(submission: QuerySet[Submission], response: HttpResponse) -> None:
-    if response.status_code >= 400:  # it was not carried out, and may be tried again
+    # It was not carried out, and may be sent again. Django lists every form's errors under that class.
+    if response.status_code >= 400 or b'class="errorlist' in getattr(response, "content", b""):
         submission.delete()
     elif response.get("Location", "").startswith("/"):  # not an application's callback address, which carries a code
         submission.update(led_to=response["Location"])

@@ -12,6 +12,7 @@ from typing import Any, TypeVar
 from django import forms
 from django.contrib.admin.widgets import RelatedFieldWidgetWrapper
 from django.http import HttpRequest, QueryDict
+from django.utils.crypto import salted_hmac
 from django.utils.datastructures import MultiValueDict
 from django.utils.html import format_html, strip_tags
 from django.utils.safestring import SafeString
@@ -20,19 +21,22 @@ from django.utils.translation import gettext as _
 from pydantic import TypeAdapter, ValidationError
 
 from apps.core import revision
+from apps.core.errors import Refused
+from apps.core.notes import note
 
 Response = TypeVar("Response")
 # By field, the texts that a browser sends for it: none for an empty field, several for a list of boxes.
 Values = dict[str, set[str]]
 
 LONGEST_QUOTE = 2000
+SECRETS = "_secrets"
 
 
 class StampedForm(forms.BaseForm):
     """For every form that changes something stored. Its template puts `{{ form.stamp }}` inside the form."""
 
     def stamp(self) -> SafeString:
-        values = json.dumps(self._stored, default=sorted, ensure_ascii=False)
+        values = json.dumps(self._stored | self._secrets, default=sorted, ensure_ascii=False)
         return format_html('<input type="hidden" name="{}" value="{}">', self.add_prefix("stamp"), values)
 
     def stored_value(self, field: forms.BoundField) -> Any:
@@ -42,12 +46,21 @@ class StampedForm(forms.BaseForm):
         changes = list(self._catch_up()) if self.is_bound else []
         super().full_clean()
         if changes:
-            self.add_error(None, [stale_notice(), *changes])
+            self.refuse(changes)
+
+    def refuse(self, changes: list[str]) -> None:
+        self.add_error(None, [stale_notice(), *changes])
 
     @cached_property
     def _stored(self) -> Values:
         fields = (field for field in self.visible_fields() if not field.field.disabled)
         return {field.name: _as_sent(field, self.stored_value(field)) for field in fields}
+
+    @cached_property
+    def _secrets(self) -> Values:
+        """No field shows them, but one typed here would replace a colleague's."""
+        secrets = getattr(getattr(self, "instance", None), "secrets", None)
+        return {SECRETS: {seal(sorted(secrets.items()))} if secrets else set()}
 
     def _catch_up(self) -> Iterator[str]:
         """Bring what changed since the page was made into what was typed, and describe each such change."""
@@ -67,6 +80,20 @@ class StampedForm(forms.BaseForm):
             elif typed == shown:
                 data.setlist(field.html_name, sorted(stored))
             yield _describe(field, shown, stored)
+        if stamp.get(SECRETS, set()) != self._secrets[SECRETS]:
+            yield _("A stored secret was changed.")
+
+
+def seal(*facts: object) -> str:
+    """The stamp of a button, which has no fields: what its page said, as `<input type="hidden" name="seal">`."""
+    return salted_hmac("hns.seals", repr(facts), algorithm="sha256").hexdigest()
+
+
+def require_seal(request: HttpRequest, current: str) -> None:
+    if request.POST.get("seal", current) != current:
+        raise Refused(
+            note("Nothing was done, because this changed after you opened the page. Look again, then decide.")
+        )
 
 
 def stale_notice() -> str:

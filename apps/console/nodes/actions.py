@@ -8,6 +8,8 @@ from django.utils.timezone import localtime
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST, require_safe
 
+from apps.console.forms.seals import node_seal
+from apps.console.forms.stamps import locked_when_posted, require_seal
 from apps.console.nodes.pages import follow, node_view
 from apps.console.upload.forms import hand_in
 from apps.core.actors import actor_of
@@ -47,9 +49,11 @@ def allow_package(request: HttpRequest, node: Node) -> HttpResponse:
 
 
 @require_POST
+@locked_when_posted
 @node_view
 def make_current(request: HttpRequest, node: Node, number: int) -> HttpResponse:
     version = get_object_or_404(node.versions, number=number)
+    require_seal(request, node_seal(node))
     if rebuild := versions.make_current(actor=actor_of(request), version=version):
         return follow(rebuild)
     messages.success(request, _("Version %(number)s is current: the tools now answer from it.") % {"number": number})
@@ -57,8 +61,10 @@ def make_current(request: HttpRequest, node: Node, number: int) -> HttpResponse:
 
 
 @require_POST
+@locked_when_posted
 @node_view
 def decline(request: HttpRequest, node: Node, number: int) -> HttpResponse:
+    require_seal(request, node_seal(node))
     versions.decline_version(actor=actor_of(request), version=get_object_or_404(node.versions, number=number))
     messages.success(request, _("Version %(number)s is declined. It stays in the history.") % {"number": number})
     return redirect(node)

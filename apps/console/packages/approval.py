@@ -9,10 +9,14 @@ from django.db.models import QuerySet
 from django.http import FileResponse, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.urls import URLPattern
+from django.utils.decorators import method_decorator
 from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_POST, require_safe
 
+from apps.console import consequences
 from apps.console.admin_base import ReadOnlyAdmin
+from apps.console.forms.seals import version_seal
+from apps.console.forms.stamps import locked_when_posted, require_seal
 from apps.console.packages.review import review
 from apps.core import files
 from apps.core.actors import actor_of
@@ -62,12 +66,14 @@ class PackageVersionAdmin(ReadOnlyAdmin):
             request, "console/packages/version.html", title=str(version), **review(actor_of(request), version)
         )
 
+    @method_decorator(locked_when_posted)
     def decide_view(self, request: HttpRequest, pk: int) -> HttpResponse:
         actor, version, form = actor_of(request), self.find(request, pk), DecisionForm(request.POST)
         if not form.is_valid():
             raise BadRequest
         decide, done = DECISIONS[form.cleaned_data.pop("decision")]
         try:
+            require_seal(request, version_seal(version))
             decide(actor=actor, version=version, **form.cleaned_data)
         except Refused as refusal:
             messages.error(request, str(refusal))
@@ -87,7 +93,14 @@ class PackageVersionAdmin(ReadOnlyAdmin):
             "console/packages/revoke.html",
             title=_("Revoke %(version)s?") % {"version": version},
             version=version,
-            nodes=[(node, forecasts.on_revocation(node, version)) for node in nodes],
+            nodes=[
+                (
+                    node,
+                    forecasts.on_revocation(node, version),
+                    list(consequences.without_source(node.pipeline, node.source_key)),
+                )
+                for node in nodes
+            ],
         )
 
     def replay_view(self, request: HttpRequest, pk: int, node_pk: int) -> HttpResponse:

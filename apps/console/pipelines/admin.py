@@ -15,6 +15,7 @@ from apps.console.admin_base import Checklist, Section, ServiceAdmin
 from apps.console.pipelines import links, wiring
 from apps.console.pipelines.charts import charts_of
 from apps.core.actors import Actor, actor_of
+from apps.jobs.models import SubPipeline
 from apps.pipelines import services
 from apps.pipelines.models import Pipeline
 from apps.pipelines.sources import load_sources
@@ -97,13 +98,15 @@ class PipelineAdmin(ServiceAdmin):
     def get_deleted_objects(
         self, objs: Any, request: HttpRequest
     ) -> tuple[list[Any], dict[str, int], set[str], list[str]]:
-        # Django would load every logged call to list it. The service still refuses a pipeline that is in use.
+        # Django would load every logged call to list it.
         counts = {str(_("nodes, with all their data")): sum(pipeline.nodes.count() for pipeline in objs)}
         for name in ("outside_tools", "agents", "scenarios", "conversations", "jobs"):
             owned = [getattr(pipeline, name) for pipeline in objs]
             if count := sum(rows.count() for rows in owned):
                 counts[str(owned[0].model._meta.verbose_name_plural)] = count
-        return [str(pipeline) for pipeline in objs], counts, set(), []
+        links = SubPipeline.objects.filter(target__in=objs).select_related("pipeline")
+        users = [f"{link.pipeline} › {link.name} ({link._meta.verbose_name})" for link in links]
+        return [str(pipeline) for pipeline in objs], counts, set(), users
 
     def response_post_save_add(self, request: HttpRequest, obj: Pipeline) -> Any:
         if package := request.GET.get("package"):

@@ -14,12 +14,15 @@ from django.utils.safestring import SafeString
 from django.utils.translation import gettext
 
 from apps.console.boxes import badge
+from apps.console.forms.seals import node_seal, version_seal
 from apps.console.forms.sending import page_of
 from apps.console.pipelines import links
 from apps.pipelines.models import Pipeline
 
 register = template.Library()
 register.simple_tag(badge)
+register.filter(node_seal)
+register.filter(version_seal)
 
 # Matching takes a time that grows with the square of the length. Longer texts are shown whole, old then new.
 MAX_MATCHED_WORDS = 2000

@@ -6,7 +6,7 @@ from typing import Self
 from django.conf import settings
 from django.db import models
 from django.urls import reverse
-from django.utils.translation import gettext
+from django.utils.translation import get_language, gettext
 from django.utils.translation import gettext_lazy as _
 
 from apps.accounts.models import User
@@ -60,6 +60,7 @@ class Job(Leased):
     kind = models.CharField(_("kind"), max_length=10, choices=Kind, default=Kind.CHAT)
     conversation = models.ForeignKey(Conversation, models.SET_NULL, null=True, related_name="jobs")
     is_test = models.BooleanField(_("test"), default=False)
+    language = models.CharField(max_length=10, default=get_language, help_text="Of whoever asked, for the imports.")
     batch = models.UUIDField(null=True, db_index=True)
     prompt = models.TextField(_("message"), blank=True)
     arguments = JsonTextField(_("launch arguments"), default=dict)

@@ -174,3 +174,9 @@ def test_a_writer_is_told_of_a_table_that_no_node_takes(say, writer, member, edi
 
     editor.patch(f"{NODE}/", accepts_attachments=False)
     assert say(writer, tarifs_csv=csv(11), tarifs_xlsx=xlsx(11)).count("use its upload page") == 4
+
+
+def test_faulty_cells_are_named_in_the_language_of_whoever_attached_the_file(say, writer):
+    writer.pages.cookies["django_language"] = "fr"
+
+    assert "ligne" in say(writer, tarifs_csv=BROKEN)

@@ -3,6 +3,7 @@
 from django.urls import reverse
 
 from apps.accounts.services import create_team
+from apps.connectors.arguments import declare_argument
 from apps.core.actors import SYSTEM
 from apps.llm.models import Provider
 from tests.support.pages import text_of
@@ -32,6 +33,21 @@ def test_a_provider_names_the_agents_that_it_serves(llm, pipeline, admin):
 
     admin.post("providers/", name="autre", kind="openai", api_key="key")
     assert text_of(admin.pages.get(f"/admin/llm/provider/{provider.pk}/delete/"), "#deleted-objects") == "Default model"
+
+
+def test_what_is_in_use_names_its_users_instead_of_asking(hotel, pipeline, admin):
+    admin.post("pipelines/", slug="achats", name="Achats")
+    admin.post("pipelines/achats/sub-pipelines/", name="ask", target="ventes", description="Sells.")
+    argument = declare_argument(actor=SYSTEM, pipeline=pipeline, name="guest")
+    admin.patch(
+        f"{PIPELINE}/outside-tools/book/", parameters=[{"name": "guest", "source": "argument", "argument": "guest"}]
+    )
+
+    for page, user in {
+        f"pipelines/pipeline/{pipeline.pk}": "Achats › ask",
+        f"connectors/argument/{argument.pk}": "book",
+    }.items():
+        assert user in text_of(admin.pages.get(f"/admin/{page}/delete/"), "#deleted-objects")
 
 
 def test_a_tool_a_node_and_an_agent_name_what_relies_on_them(llm, hotel, node, editor):

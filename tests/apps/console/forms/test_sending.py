@@ -42,6 +42,12 @@ def test_a_repetition_leads_where_the_first_did_and_other_values_are_no_repetiti
     assert [team.name for team in Team.objects.all()] == ["Achats", "Direction"]
 
 
+def test_reloading_a_refused_form_shows_it_again_as_it_was_typed(admin, sales):
+    form = form_of(admin.pages.get("/admin/accounts/team/add/"), "name")
+
+    assert [form_of(form.send(name="VENTES"), "name").values["name"] for _ in range(2)] == [["VENTES"]] * 2
+
+
 def test_a_form_whose_request_crashed_can_be_sent_again(admin, monkeypatch):
     form = form_of(admin.pages.get("/admin/accounts/team/add/"), "name")
     admin.pages.raise_request_exception = False
