@@ -7,7 +7,7 @@ from django.db import migrations, models
 class Migration(migrations.Migration):
 
     dependencies = [
-        ('scenarios', '0001_initial'),
+        ('scenarios', '0003_withhold'),
     ]
 
     operations = [
