@@ -8,7 +8,6 @@ from datetime import timedelta
 
 import pytest
 from django.core.cache import cache
-from django.db.models.signals import post_migrate
 from django.utils import translation
 
 from apps.accounts.services import create_team
@@ -20,13 +19,26 @@ from apps.packages.models import Package
 from apps.packages.services import approve_version
 from apps.packages.uploads import upload_package
 from apps.pipelines.services import create_pipeline
-from tests.support import tarifs
-from tests.support.browser import chromium
+from tests.support import database, tarifs
+from tests.support.browser import Chromium
 from tests.support.people import NODE, Person
 from tests.support.site import Workers, web_server
 
-# HNS does not use Django's permissions, which would be made again after every test.
-post_migrate.disconnect(dispatch_uid="django.contrib.auth.management.create_permissions")
+
+def pytest_itemcollected(item):
+    if database.matters_to(item):
+        item.add_marker("postgresql")
+
+
+def pytest_collection_modifyitems(items):
+    """The longest tests go first, so that no process is left to finish alone."""
+    items.sort(key=lambda item: "world" not in item.fixturenames)
+
+
+def pytest_collection_finish():
+    """What is loaded by now stays, and each full garbage collection would go through it."""
+    gc.freeze()
+    gc.set_threshold(10_000)
 
 
 def pytest_sessionfinish():
@@ -38,6 +50,14 @@ def pytest_sessionfinish():
 def clean_slate():
     translation.deactivate()  # Django's test client leaves the language of its last request active
     cache.clear()  # it holds the rate limits, and the result of the sandbox's self-test
+
+
+@pytest.fixture
+def transactional_db(django_db_setup, django_db_blocker):
+    """In place of pytest-django's, whose flush takes longer than many a test."""
+    with django_db_blocker.unblock():
+        yield
+        database.reset()
 
 
 @pytest.fixture(scope="session")
@@ -151,8 +171,14 @@ def node(pipeline, release, writer):
     )
 
 
+@pytest.fixture(scope="session")
+def chromium():
+    with Chromium() as chromium:
+        yield chromium
+
+
 @pytest.fixture
-def visit(server):
+def visit(server, chromium):
     """Open a path in a new window, signed in as `person` if one is given. A script error fails the test."""
     errors = []
 
@@ -168,7 +194,7 @@ def visit(server):
         page.goto(path)
         return page
 
-    with chromium() as browser:
+    with chromium.lend() as browser:
         yield visit
     assert errors == []
 

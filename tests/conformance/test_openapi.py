@@ -30,7 +30,7 @@ from apps.core.actors import SYSTEM
 from apps.core.notes import note
 from apps.core.outbound import Unreachable, transport
 from apps.jobs.services import start_conversation
-from tests.roles.test_roles import TABLES, world  # noqa: F401 (a fixture)
+from tests.roles.world import TABLES, world  # noqa: F401 (a fixture)
 
 pytestmark = pytest.mark.conformance
 

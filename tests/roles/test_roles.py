@@ -14,6 +14,12 @@ from tests.roles.table import ADMINS, ROLES
 from tests.roles.world import TABLES
 from tests.support import bearers
 
+ROUTES = [route for table in TABLES.values() for route in table.ROUTES]
+# In a few parts only, since each builds the world again.
+WITH_A_KEY = [route for route in ROUTES if route.path.startswith(("/api/", "/mcp/"))]
+PAGES_READ = [route for route in ROUTES if route not in WITH_A_KEY and route.method == "GET"]
+PAGES_SENT = [route for route in ROUTES if route not in WITH_A_KEY and route.method != "GET"]
+
 
 def send(world, role, route, key=None):
     person, path = getattr(world, role), route.path.format_map(vars(world))
@@ -66,40 +72,48 @@ def routes_of(patterns, prefix=""):
             yield route, None
 
 
-@pytest.mark.timeout(600)
-def test_each_role_gets_through_exactly_the_routes_it_should(world, subtests):
+def faults_of(world, routes):
     for role in ROLES[:-1]:
         assert getattr(world, role).pages  # signed in for good, outside the transactions that are rolled back
-    for name, table in TABLES.items():
-        with subtests.test(name):
-            faults = [
-                f"{route.method} {route.path} as {role}: {response.status_code}"
-                for route in table.ROUTES
-                for role in ROLES
-                if (response := send(world, role, route)).status_code >= 500
-                or response.status_code == 405
-                or is_turned_away(response) == (role in route.allowed)
-            ]
-            assert not faults, "\n".join(faults)
+    return [
+        f"{route.method} {route.path} as {role}: {response.status_code}"
+        for route in routes
+        for role in ROLES
+        if (response := send(world, role, route)).status_code >= 500
+        or response.status_code == 405
+        or is_turned_away(response) == (role in route.allowed)
+    ]
 
-    with subtests.test("only a service key names someone, and has their rights"):
-        service_key = create_key(actor=SYSTEM, user=world.outsider.user, is_service=True)[1]
-        faults = [
-            f"{route.method} {route.path} with {fault}"
-            for table in TABLES.values()
-            for route in table.ROUTES
-            if route.path.startswith(("/api/", "/mcp/")) and route.allowed and "anonymous" not in route.allowed
-            for fault in faults_in_naming_someone(world, route, service_key)
-        ]
-        assert not faults, "\n".join(faults)
 
-    with subtests.test("no route is missing from the table"):
-        rows = [route for table in TABLES.values() for route in table.ROUTES if not route.path.startswith("/mcp/")]
-        listed = {(resolve(row.path.format_map(vars(world)).partition("?")[0]).route, row.method) for row in rows}
-        listed |= {(route, None) for route, _ in listed}
-        missing = [
-            f"{method or ''} {route}"
-            for route, method in routes_of(get_resolver().url_patterns)
-            if (route, method) not in listed
-        ]
-        assert not missing, "\n".join(missing)
+@pytest.mark.parametrize("routes", [PAGES_READ, PAGES_SENT, WITH_A_KEY], ids=["pages", "forms", "REST and MCP"])
+def test_each_role_gets_through_exactly_the_routes_it_should(world, routes):
+    faults = faults_of(world, routes)
+
+    assert not faults, "\n".join(faults)
+
+
+def test_only_a_service_key_names_someone_and_has_their_rights(world):
+    service_key = create_key(actor=SYSTEM, user=world.outsider.user, is_service=True)[1]
+
+    faults = [
+        f"{route.method} {route.path} with {fault}"
+        for route in WITH_A_KEY
+        if route.allowed and "anonymous" not in route.allowed
+        for fault in faults_in_naming_someone(world, route, service_key)
+    ]
+
+    assert not faults, "\n".join(faults)
+
+
+def test_no_route_is_missing_from_the_table(world):
+    rows = [route for route in ROUTES if not route.path.startswith("/mcp/")]
+    listed = {(resolve(row.path.format_map(vars(world)).partition("?")[0]).route, row.method) for row in rows}
+    listed |= {(route, None) for route, _ in listed}
+
+    missing = [
+        f"{method or ''} {route}"
+        for route, method in routes_of(get_resolver().url_patterns)
+        if (route, method) not in listed
+    ]
+
+    assert not missing, "\n".join(missing)

@@ -18,7 +18,8 @@ class McpAgent:
         async def connect():
             headers = {"Authorization": f"Bearer {self.key}"}
             async with (
-                httpx2.AsyncClient(headers=headers, timeout=60, trust_env=False) as http,
+                # Plain HTTP: without `verify`, each client would load the certificate authorities for nothing.
+                httpx2.AsyncClient(headers=headers, timeout=60, trust_env=False, verify=False) as http,
                 mcp.Client(streamable_http_client(self.url, http_client=http), mode=self.mode) as client,
             ):
                 return await work(client)

@@ -1,6 +1,5 @@
 import pytest
 
-from apps.connectors.services.catalogue import install_built_in
 from tests.support.agents import McpAgent
 from tests.support.jira import Jira
 from tests.support.models import llm  # noqa: F401
@@ -62,6 +61,5 @@ def desk(settings, pipeline):
 
 @pytest.fixture
 def jira(workers):
-    install_built_in(using="default")  # tests empty the tables that migrating had filled
     with Jira() as jira:
         yield jira
