@@ -4,7 +4,7 @@ import pytest
 from django.test import Client
 from django.utils import timezone
 
-from apps.console import home
+from apps.console.home import page as home
 from apps.core import revision
 from apps.datasets.models import State, Watch
 from apps.sandbox.errors import SandboxUnavailable

@@ -41,7 +41,8 @@ def test_choosing_another_row_of_headers_shows_the_columns_again_before_anything
     assert "awaits approval" in text_of(send(admin, page))
     version = PackageVersion.objects.get()
     assert (version.title, version.status, version.initial.tables[0]["rows"]) == ("Mes tarifs", "pending", 3)
-    assert "Choose the file again" in text_of(send(admin, page))
+    assert "had already been sent" in text_of(send(admin, page))
+    assert "Choose the file again" in text_of(send(admin, page, title="Other"))
 
 
 @pytest.mark.parametrize(

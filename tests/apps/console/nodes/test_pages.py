@@ -28,15 +28,18 @@ def test_pages_make_as_many_queries_with_a_thousand_versions_as_with_two(editor,
         return len(queries)
 
     editor.pages.get(node_url(node))  # Django caches the content type
-    before = [count(path) for path in paths]
+    before = {path: count(path) for path in paths}
     alike = {"package_version": node.package_version, "imported_by": editor.user, **node.current.built_values()}
     DataVersion.objects.bulk_create(DataVersion(node=node, number=number, **alike) for number in range(2, 1000))
     ended = {"kind": "upload", "result": "imported", "ended_at": timezone.now()}
     Import.objects.bulk_create(Import(node=node, user=editor.user, **ended) for _ in range(200))
+    assert {path: count(path) for path in paths} == before
+
     for name in "abc":
         create_node(actor=SYSTEM, pipeline=node.pipeline, package=node.package, slug=name, prefix=name)
+    before[node_url(node, "delete")] += 2 * 3  # to tell what is lost, it loads every node's tools
 
-    assert [count(path) for path in paths] == before
+    assert {path: count(path) for path in paths} == before
     last_page = editor.pages.get(node_url(node), {"page": 125}).text
     assert node_url(node, "make_current", 0) in last_page
     assert node_url(node, "make_current", 999) not in last_page
