@@ -10,7 +10,9 @@ SCRATCH := HNS_HOME=$(CURDIR)/build/home
 run: .venv/.run
 	HNS_HOME=$${HNS_HOME:-$(CURDIR)/.hns} $(BIN)/hns serve --demo
 
-test: lint pytest
+# Side by side, since mypy uses one core only.
+test: .venv/.dev
+	$(MAKE) --no-print-directory --jobs=2 lint pytest
 
 lint: .venv/.dev
 	$(BIN)/ruff check .
@@ -23,14 +25,15 @@ lint: .venv/.dev
 bytecode: .venv/.dev
 	$(BIN)/python -m compileall -q hns apps hns_site
 
+# One process more than there are cores, since these tests often wait for a worker or a page.
 pytest: bytecode
-	$(PYTEST)
+	$(PYTEST) --numprocesses=$$(($$(nproc) + 1))
 
 test-recovery: bytecode
 	$(PYTEST) -m recovery
 
 test-postgresql: bytecode
-	TEST_DATABASE=postgresql $(PYTEST) -m "not install and not conformance"
+	TEST_DATABASE=postgresql $(PYTEST) -m "postgresql and not conformance"
 
 test-install: .venv/.dev
 	$(BIN)/pytest -m install tests/test_install.py

@@ -36,7 +36,7 @@ def repository(folder):
 def test_an_installed_hns_serves_the_demo(source, tmp_path):
     require("curl")
     subprocess.run([sys.executable, "-m", "venv", tmp_path / "venv"], check=True)
-    pip = [tmp_path / "venv/bin/pip", "install", "-q", "-c", ROOT / "requirements.txt"]
+    pip = [tmp_path / "venv/bin/pip", "install", "-q", "--no-compile", "-c", ROOT / "requirements.txt"]
     subprocess.run([*pip, source(tmp_path / "dist")], check=True)
 
     with Installation(tmp_path, program=str(tmp_path / "venv/bin/hns"), HNS_ADMIN_PASSWORD="") as installation:

@@ -16,16 +16,18 @@ CREATING = re.compile(
     r"|admin:(try_tool|packages_packageversion_(change|revoke)|scenarios_run_change)"
     r"|chat:.*|members:keys|upload|login|password_.*"
 )
+# About half of the work, which two processes can then share.
+ABOUT_TOOLS = ("/admin/agents/", "/admin/connectors/", "/admin/datasets/", "/admin/scenarios/")
 
 
-def change_forms(world, about_agents):
+def change_forms(world, about_tools):
     paths = {
         route.path.format_map(vars(world))
         for table in TABLES.values()
         for route in table.ROUTES
         if route.method == "GET" and "admin" in route.allowed and not route.path.startswith(("/api/", "/mcp/"))
     }
-    for path in sorted(path for path in paths if path.startswith("/admin/agents/") == about_agents):
+    for path in sorted(path for path in paths if path.startswith(ABOUT_TOOLS) == about_tools):
         if not CREATING.fullmatch(resolve(path.partition("?")[0]).view_name):
             page = world.admin.pages.get(path)
             if page.status_code == 200 and "html" in page["Content-Type"]:
@@ -75,9 +77,9 @@ def undoes_nothing(first_tab, name, value):
     return True
 
 
-@pytest.mark.parametrize(("about_agents", "at_least"), [(True, 1), (False, 1)], ids=["agents", "others"])
-def test_no_form_that_was_opened_earlier_undoes_a_change(world, subtests, about_agents, at_least):
-    forms = list(change_forms(world, about_agents))
+@pytest.mark.parametrize(("about_tools", "at_least"), [(True, 8), (False, 11)], ids=["tools", "others"])
+def test_no_form_that_was_opened_earlier_undoes_a_change(world, subtests, about_tools, at_least):
+    forms = list(change_forms(world, about_tools))
     assert len(forms) >= at_least
     for form in forms:
         with subtests.test(form.page):

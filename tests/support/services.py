@@ -185,6 +185,7 @@ class Desk:
         self._add_tools()
         self._inner = self.server.streamable_http_app()
         self._listener = socket.create_server((LOOPBACK, 0))
+        self._listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # as in `site.web_server`
         self.url = f"http://{LOOPBACK}:{self._listener.getsockname()[1]}/mcp"
 
     def _add_tools(self):

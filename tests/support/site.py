@@ -79,6 +79,8 @@ def web_server():
     from hns_site.asgi import application
 
     listener = socket.create_server(("127.0.0.1", 0))
+    # asyncio leaves this out on such a socket, and each answer on a kept connection would wait 40 ms.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     options = {"http": "httptools", "lifespan": "off", "ws": "none", "log_config": None, "access_log": False}
     server = uvicorn.Server(uvicorn.Config(application, **options))
 

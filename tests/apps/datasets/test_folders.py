@@ -236,9 +236,9 @@ def test_folders_are_checked_on_a_schedule(folder, workers):
 
 
 def test_a_call_does_not_wait_for_ever_for_an_import(folder, member, workers, monkeypatch):
-    monkeypatch.setattr(freshness, "IMPORT_WAIT_SECONDS", 0.2)
     folder.put("tarifs.csv", csv(12))
-    with ThreadPoolExecutor(1) as gate:
+    with monkeypatch.context() as impatient, ThreadPoolExecutor(1) as gate:
+        impatient.setattr(freshness, "IMPORT_WAIT_SECONDS", 0.2)
         answer, build = gate.submit(member.ask), importing.build
         monkeypatch.setattr(importing, "build", lambda plan: answer.result() and build(plan))
         assert "Ask again" in answer.result()["message"]

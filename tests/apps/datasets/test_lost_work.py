@@ -6,6 +6,7 @@ from django.utils import timezone
 from apps.core import files, leases
 from apps.datasets import importing
 from apps.datasets.models import Import
+from apps.sandbox import template
 from tests.support.tarifs import csv
 
 
@@ -13,6 +14,7 @@ from tests.support.tarifs import csv
 def broken_sandbox():
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr("sys.executable", "/bin/false")
+        patch.setattr(template, "_templates", {})  # the one that is running would go on forking workers
         patch.setattr(leases, "RETRY_AFTER", timedelta(0))
         yield patch
 

@@ -27,7 +27,7 @@ def test_a_team_that_leaves_the_pipeline_loses_the_right_to_write(node, admin, e
     editor.patch(f"{NODE}/", writer_teams=["Ventes"])
     assert "upload_url" in member.status()
 
-    editor.patch(f"{PIPELINE}/", teams=["Tous"])
+    assert admin.patch(f"{PIPELINE}/", teams=["Tous"]).status_code == 200
 
     assert "upload_url" not in member.status()
     assert member.hand_in(csv(12))["outcome"] == "refused"
