@@ -2,6 +2,7 @@
 
 import re
 
+import pytest
 from django.db import transaction
 from django.urls import resolve
 
@@ -15,16 +16,18 @@ CREATING = re.compile(
     r"|admin:(try_tool|packages_packageversion_(change|revoke)|scenarios_run_change)"
     r"|chat:.*|members:keys|upload|login|password_.*"
 )
+# About half of the work, which two processes can then share.
+ABOUT_TOOLS = ("/admin/agents/", "/admin/connectors/", "/admin/datasets/", "/admin/scenarios/")
 
 
-def change_forms(world):
+def change_forms(world, about_tools):
     paths = {
         route.path.format_map(vars(world))
         for table in TABLES.values()
         for route in table.ROUTES
         if route.method == "GET" and "admin" in route.allowed and not route.path.startswith(("/api/", "/mcp/"))
     }
-    for path in sorted(paths):
+    for path in sorted(path for path in paths if path.startswith(ABOUT_TOOLS) == about_tools):
         if not CREATING.fullmatch(resolve(path.partition("?")[0]).view_name):
             page = world.admin.pages.get(path)
             if page.status_code == 200 and "html" in page["Content-Type"]:
@@ -74,9 +77,10 @@ def undoes_nothing(first_tab, name, value):
     return True
 
 
-def test_no_form_that_was_opened_earlier_undoes_a_change(world, subtests):
-    forms = list(change_forms(world))
-    assert len(forms) >= 18
+@pytest.mark.parametrize(("about_tools", "at_least"), [(True, 8), (False, 11)], ids=["tools", "others"])
+def test_no_form_that_was_opened_earlier_undoes_a_change(world, subtests, about_tools, at_least):
+    forms = list(change_forms(world, about_tools))
+    assert len(forms) >= at_least
     for form in forms:
         with subtests.test(form.page):
             assert "stamp" in form.values
