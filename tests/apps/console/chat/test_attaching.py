@@ -179,4 +179,4 @@ def test_a_writer_is_told_of_a_table_that_no_node_takes(say, writer, member, edi
 def test_faulty_cells_are_named_in_the_language_of_whoever_attached_the_file(say, writer):
     writer.pages.cookies["django_language"] = "fr"
 
-    assert "ligne" in say(writer, tarifs_csv=BROKEN)
+    assert "Cellule B2" in say(writer, tarifs_csv=BROKEN)
