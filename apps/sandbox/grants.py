@@ -17,7 +17,7 @@ from hns.i18n import gettext as _
 LIBRARIES = (
     "hns",
     *("pydantic", "pydantic_core", "annotated_types", "typing_extensions", "typing_inspection"),
-    *("openpyxl", "et_xmlfile", "python_calamine", "chardet", "tzdata", "pypdf"),
+    *("openpyxl", "et_xmlfile", "python_calamine", "chardet", "tzdata", "pypdf", "anyascii", "lark"),
 )
 COMPILED_LIBRARIES = ("pydantic_core", "python_calamine", "chardet")
 # The standard library's compiled modules that need a shared library of the system.
