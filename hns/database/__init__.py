@@ -80,7 +80,8 @@ class Database:
         if loader is None:
             loader = self._loaders[name.lower()] = Loader(self._connection, name, model)
             if hasattr(rows, "stored_batches") and getattr(rows, "model", None) is model:
-                return loader.insert(rows.stored_batches(loader.try_index_key))  # a table of the reader
+                # A table of the reader.
+                return loader.insert(batch for batch, _block in rows.stored_batches(loader.try_index_key))
         elif loader.takes(model):
             self._is_only_loaded = False
         else:

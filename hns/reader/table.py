@@ -55,13 +55,18 @@ class Table(Generic[R]):
         self._names = Names(self._named_fields())
         self._header = self._find_header(book)
         self._report: TableReport | None = None
+        self.sheet = self._header.sheet.name
+        self.notes: list[str] = []  # titles above and footnotes below: complete once the rows have been read
 
     def __iter__(self) -> Iterator[R]:
-        for rows in self._read(partial(as_rows, self.model)):
+        for rows, _block in self._read(partial(as_rows, self.model)):
             yield from rows
 
-    def stored_batches(self, index_key: IndexKey | None = None) -> Iterator[Batch]:
-        """The rows as columns for the database. No row object is made, unless the model's own code must see it."""
+    def stored_batches(self, index_key: IndexKey | None = None) -> Iterator[tuple[Batch, Block]]:
+        """The rows as columns for the database, each batch with the block of cells that it was read from.
+
+        No row object is made, unless the model's own code must see it.
+        """
         return self._read(partial(as_stored, self.model if needs_rows(self.model) else None), index_key)
 
     def _named_fields(self) -> Sequence[Field]:
@@ -70,7 +75,7 @@ class Table(Generic[R]):
     def _find_header(self, book: Book) -> Header:
         return find_header(book, self._options.sheet, self._options.encoding, self._names, self._area)
 
-    def _read(self, finish: Callable[[Converted], T], index_key: IndexKey | None = None) -> Iterator[T]:
+    def _read(self, finish: Callable[[Converted], T], index_key: IndexKey | None = None) -> Iterator[tuple[T, Block]]:
         sheet = self._header.sheet
         absent = [field.header for field in self._names.fields if field.name not in self._header.found]
         report = TableReport(sheet.name, sheet.encoding, absent_columns=absent)
@@ -88,7 +93,7 @@ class Table(Generic[R]):
             problems.add(*converted.listed_problems())
             report.rows += len(converted.block.numbers)
             if converted.block.numbers and not problems.count:
-                yield result
+                yield result, converted.block
         late = [*(problem for reader in readers for problem in reader.late_problems()), *totals.late_problems]
         keys.finish(is_faulty=bool(late))
         problems.add(*late)

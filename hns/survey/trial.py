@@ -71,7 +71,7 @@ def _read(open_table: OpenTable, guesses: list[Guess]) -> None:
         guess.values = []
         fields[field_name(guess.index)] = Annotated[guess.kind | None, hns.Column(guess.header, empty=guess.empty)]
     model = create_model("Trial", __base__=hns.Row, **fields)
-    for batch in open_table(model).stored_batches():
+    for batch, _block in open_table(model).stored_batches():
         for guess, values in zip(guesses, batch, strict=True):
             guess.values += values
 
