@@ -1,16 +1,19 @@
 """What an import read, skipped and noticed: kept with the data version, and shown to whoever handed in the file."""
 
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
+from hns.doubts import Doubt
 from hns.errors import Error, Placed
 from hns.i18n import ngettext
+from hns.outline import Outline, changes
 from hns.text import shorten
 
-KEPT = 100  # tables, warnings, and skipped rows of a table
+KEPT = 100  # tables, warnings, doubts, and skipped rows of a table
 
 
 @dataclass
@@ -35,12 +38,48 @@ class Report:
     tables: list[TableReport] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     warning_count: int = 0
+    doubts: dict[str, Doubt] = field(default_factory=dict)  # by key
+    outlines: list[Outline] = field(default_factory=list)
 
     def as_json(self) -> dict[str, Any]:
         warnings = list(self.warnings)
         if others := self.warning_count - len(warnings):
             warnings.append(ngettext("… and %(count)d more.", "… and %(count)d more.", others) % {"count": others})
-        return {"tables": [asdict(table) for table in self.tables], "warnings": warnings}
+        return {
+            "tables": [asdict(table) for table in self.tables],
+            "warnings": warnings,
+            "doubts": list(self.doubts.values()),
+            "outlines": [asdict(outline) for outline in self.outlines],
+        }
+
+
+def shown(report: Mapping[str, Any]) -> dict[str, Any]:
+    """A stored report without its outlines, which name the columns and sheets that the package leaves out."""
+    return {name: part for name, part in report.items() if name != "outlines"}
+
+
+def new_doubts(previous: Mapping[str, Any] | None, report: Mapping[str, Any]) -> list[Doubt]:
+    """The doubts that a file raises and the one before it did not. With nothing to compare with, there are none."""
+    if not previous or "outlines" not in previous or "outlines" not in report:
+        return []
+    before, after = _outlines(previous), _outlines(report)
+    known = {doubt["key"] for doubt in previous["doubts"]}.union(*(outline.settled for outline in before.values()))
+    found = [doubt for doubt in report["doubts"] if doubt["key"] not in known]
+    read_sheets = {outline.sheet for outline in after.values()}
+    for table, outline in after.items():
+        if table in before:
+            found += changes(before[table], outline, read_sheets)
+    return list({doubt["key"]: doubt for doubt in found}.values())[:KEPT]
+
+
+def _outlines(report: Mapping[str, Any]) -> dict[tuple[str, int], Outline]:
+    """By table and rank, since a package may read one model from several sheets."""
+    ranks: Counter[str] = Counter()
+    outlines = {}
+    for stored in report["outlines"]:
+        ranks[stored["table"]] += 1
+        outlines[stored["table"], ranks[stored["table"]]] = Outline(**stored)
+    return outlines
 
 
 _current: ContextVar[Report | None] = ContextVar("report", default=None)
@@ -57,10 +96,17 @@ def collect() -> Iterator[Report]:
         _current.reset(token)
 
 
-def record(table: TableReport) -> None:
+def record(table: TableReport, outline: Outline) -> None:
     report = _current.get()
     if report is not None and len(report.tables) < KEPT:
         report.tables.append(table)
+        report.outlines.append(outline)
+
+
+def raise_doubt(doubt: Doubt) -> None:
+    report = _current.get()
+    if report is not None and len(report.doubts) < KEPT:
+        report.doubts.setdefault(doubt["key"], doubt)
 
 
 def warn(message: str, row: Placed | None = None) -> None:

@@ -1,12 +1,15 @@
 """The shapes of what a worker may answer. Package code can forge any reply, so nothing else is believed."""
 
+import json
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 from pydantic.alias_generators import to_camel
 
+from hns.doubts import Doubt
 from hns.manifest import Manifest
+from hns.outline import Outline
 
 TOOL_NAME = r"^[a-z][a-z0-9_]{0,47}$"
 MAX_MESSAGE = 30_000
@@ -93,6 +96,8 @@ class Table(BaseModel):
 class Report(BaseModel):
     tables: list[dict[str, Any]]
     warnings: list[str]
+    doubts: list[Doubt]
+    outlines: list[Outline]
 
 
 class Imported(Shape):
@@ -107,7 +112,7 @@ class Imported(Shape):
     @field_validator("report")
     @classmethod
     def _is_a_report(cls, report: dict[str, Any]) -> dict[str, Any]:
-        Report.model_validate(report, strict=True)
+        Report.model_validate_json(json.dumps(report), strict=True)
         return report
 
     @field_validator("tables")

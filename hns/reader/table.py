@@ -8,6 +8,7 @@ from typing import Any, Generic, TypeVar
 from hns.database.loading import Batch
 from hns.errors import Problems
 from hns.fields import Field, fields_of
+from hns.outline import Outline
 from hns.reader.books import Book
 from hns.reader.cells import Block, Strip
 from hns.reader.columns import NUMBER_KINDS, ColumnReader, find_mark
@@ -79,9 +80,10 @@ class Table(Generic[R]):
         sheet = self._header.sheet
         absent = [field.header for field in self._names.fields if field.name not in self._header.found]
         report = TableReport(sheet.name, sheet.encoding, absent_columns=absent)
+        outline = Outline(self.model.__name__, sheet.name, columns=list(self._header.texts.values()), absent=absent)
         if self._report is None:
             self._report = report
-            record(report)
+            record(report, outline)
         habits = self._habits()
         readers = [ColumnReader(field, habits) for field in self._fields]
         problems, totals = Problems(), Totals(sheet, report)

@@ -14,6 +14,7 @@ from rest_framework.reverse import reverse
 
 from apps.core import api, leases
 from apps.datasets import problems, uploads
+from apps.datasets.api.fields import ReportField
 from apps.datasets.models import Check, Import, Node, Outcome
 from apps.pipelines.api import PipelinePartViewSet
 
@@ -39,7 +40,7 @@ class ImportSerializer(OutcomeSerializer):
     kind = serializers.ChoiceField(Import.Kind.choices)
     file = serializers.CharField(source="file_name")
     created_at = serializers.DateTimeField()
-    report = serializers.DictField()
+    report = ReportField()
 
     def get_url(self, run: Import) -> str:
         return reverse(

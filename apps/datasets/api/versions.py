@@ -11,6 +11,7 @@ from rest_framework.response import Response
 from apps.core import api, leases
 from apps.core.pagination import Pagination
 from apps.datasets import changes, versions
+from apps.datasets.api.fields import ReportField
 from apps.datasets.api.imports import ImportSerializer, NodePartViewSet
 from apps.datasets.models import DataVersion, Outcome
 from apps.sandbox.versions import Comparison
@@ -23,7 +24,7 @@ class VersionSerializer(api.ModelSerializer):
     sha256 = serializers.CharField(source="file_id", help_text="Of the source file.")
     package_version = serializers.CharField(source="package_version.version")
     info = serializers.DictField()
-    report = serializers.DictField()
+    report = ReportField()
     summary = api.NoteField()
     suspicion = api.NoteField()
 

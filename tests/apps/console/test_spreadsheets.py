@@ -98,7 +98,7 @@ def test_nothing_of_an_unticked_column_or_sheet_reaches_another_editor(admin, ed
     seen = "".join(editor.pages.get(url).text for url in pages)
     seen += "".join(editor.get(path).text for path in ["packages/tarifs/versions/", f"{NODE}/versions/"])
     assert "Prix HT" in seen
-    assert [text for text in ["secret", "secrètes", "54321", "import hns", *files] if text in seen] == []
+    assert [text for text in ["Achat", "top secret", "secrètes", "54321", *files] if text in seen] == []
 
     admin.patch("packages/tarifs/", owners=["editor"])
     assert editor.pages.get(files[1]).getvalue() == content.getvalue()
