@@ -1,5 +1,7 @@
 """Errors that are meant for people, and the places in a file that they name."""
 
+from collections.abc import Iterable
+from difflib import get_close_matches
 from typing import Protocol, Self, TypedDict
 
 from hns.i18n import gettext as _
@@ -42,6 +44,14 @@ def describe(fault: Problem) -> str:
         return fault["cause"]
     where = ", ".join(place)
     return _("%(place)s: %(cause)s") % {"place": where[0].upper() + where[1:], "cause": fault["cause"]}
+
+
+def suggest(name: str, known: Iterable[str]) -> str:
+    """What to say after a name that is not known."""
+    names = list(known)
+    if close := get_close_matches(name[:80], names, n=1):
+        return _("Did you mean %(name)s?") % {"name": close[0]}
+    return _("Expected: %(names)s.") % {"names": ", ".join(names) or _("none")}
 
 
 class Error(Exception):

@@ -1,10 +1,14 @@
 """The SDK's own message catalogue: Django's is out of reach in the sandbox and in the author's commands."""
 
 import gettext as _gettext
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from functools import cache
 from pathlib import Path
 
 _language = "en"
+_spoken: ContextVar[str] = ContextVar("language", default="")
 
 
 def activate(language: str) -> None:
@@ -13,14 +17,24 @@ def activate(language: str) -> None:
     _language = language
 
 
+@contextmanager
+def speaking(language: str) -> Iterator[None]:
+    """Choose the language of the messages inside the block: a package's, or that of the person at a form."""
+    token = _spoken.set(language)
+    try:
+        yield
+    finally:
+        _spoken.reset(token)
+
+
 @cache
 def _catalogue(language: str) -> _gettext.NullTranslations:
     return _gettext.translation("hns", Path(__file__).parent / "locale", [language], fallback=True)
 
 
 def gettext(message: str) -> str:
-    return _catalogue(_language).gettext(message)
+    return _catalogue(_spoken.get() or _language).gettext(message)
 
 
 def ngettext(singular: str, plural: str, count: int) -> str:
-    return _catalogue(_language).ngettext(singular, plural, count)
+    return _catalogue(_spoken.get() or _language).ngettext(singular, plural, count)

@@ -13,7 +13,7 @@ from apps.datasets.planning import Plan
 from apps.packages.models import PackageVersion
 from apps.packages.uploads import store_built_data
 from apps.sandbox.errors import ScriptFailed
-from apps.sandbox.operations import run_import
+from apps.sandbox.operations import Source, run_import
 
 
 @dataclass(frozen=True)
@@ -84,9 +84,7 @@ def build_with(package_version: PackageVersion, file: str, file_name: str) -> tu
     """The data that this code makes of this stored file, and what the code printed."""
     with files.scratch() as scratch:
         data = scratch / "data"
-        package, source = files.local_path(package_version.sha256), files.local_path(file)
-        imported = run_import(
-            settings.HNS_SANDBOX.speaking(get_language()), package, source=source, name=file_name, data=data
-        )
+        package, sources = files.local_path(package_version.sha256), {"": Source(files.local_path(file), file_name)}
+        imported = run_import(settings.HNS_SANDBOX.speaking(get_language()), package, sources=sources, data=data)
         values = store_built_data(imported, data)
     return DataVersion(package_version=package_version, file_id=file, file_name=file_name, **values), imported.log

@@ -8,14 +8,14 @@ import stat
 import unicodedata
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from pathlib import Path, PurePosixPath
 from typing import Self
 
 from apps.sandbox.config import MB, Limits
 from apps.sandbox.errors import ScriptFailed
 from hns.i18n import gettext as _
-from hns.manifest import CODE_FILE, MANIFEST_FILE
+from hns.manifest import MANIFEST_FILE
 
 # Hidden files too: .git is not part of a package, and .env may hold its author's secrets.
 JUNK = re.compile(r"\..*|~\$.*|.*\.pyc|__MACOSX|__pycache__|Thumbs\.db|desktop\.ini", re.IGNORECASE)
@@ -38,7 +38,7 @@ class Archive:
             _check_count(len(self._entries), limits)
             _check_unzipped_size(sum(entry.file_size for entry in self._entries.values()), limits)
             self.names = sorted(self._entries)
-            _check_required(self.names)
+            check_required(self.names)
             self.content_digest = self._digest()
         except DAMAGE:
             raise ScriptFailed(_("This file is not a zip, or it is damaged. Make it again with hns pack.")) from None
@@ -75,12 +75,13 @@ class Archive:
         return whole.hexdigest()
 
 
-def pack(folder: Path, limits: Limits) -> bytes:
+def pack(folder: Path, limits: Limits, leave_out: Collection[Path] = ()) -> bytes:
     """The zip of a package's folder. The same files always give the same bytes."""
     files: dict[str, Path] = {}
-    _check_required([path.name for path in folder.iterdir()])
+    check_required([path.name for path in folder.iterdir()])
     for path in _walk(folder):
-        if path.parent != folder or path.suffix != ".zip":  # left by an earlier hns pack
+        is_earlier_zip = path.parent == folder and path.suffix == ".zip"
+        if not is_earlier_zip and path not in leave_out:
             files[unicodedata.normalize("NFC", path.relative_to(folder).as_posix())] = path
             _check_count(len(files), limits)
     _check_unzipped_size(sum(path.stat().st_size for path in files.values()), limits)
@@ -159,13 +160,12 @@ def _check_plain_file(name: str, mode: int) -> None:
         raise ScriptFailed(message % {"name": name})
 
 
-def _check_required(names: list[str]) -> None:
-    for required in (MANIFEST_FILE, CODE_FILE):
-        if required not in names:
-            message = _("The package has no %(name)s at its top level.") % {"name": required}
-            if near := [name for name in sorted(names) if required in name.lower()]:  # such as Notepad's hns.toml.txt
-                message += " " + _("It has %(name)s: rename or move that.") % {"name": near[0]}
-            raise ScriptFailed(message)
+def check_required(names: list[str]) -> None:
+    if MANIFEST_FILE not in names:
+        message = _("The package has no %(name)s at its top level.") % {"name": MANIFEST_FILE}
+        if near := [name for name in sorted(names) if MANIFEST_FILE in name.lower()]:  # such as Notepad's hns.toml.txt
+            message += " " + _("It has %(name)s: rename or move that.") % {"name": near[0]}
+        raise ScriptFailed(message)
 
 
 def _check_zip_size(size: int, limits: Limits) -> None:

@@ -10,7 +10,7 @@ import time
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from apps.sandbox.allowance import Allowance
 from apps.sandbox.caller import Caller
@@ -20,10 +20,10 @@ from apps.sandbox.examples import run_example
 from apps.sandbox.replies import Declarations, ExampleResult, Imported, Inspection, Reply, ToolSpec
 from apps.sandbox.worker import Request, Worker
 from hns.i18n import gettext as _
-from hns.manifest import Manifest
+from hns.manifest import Manifest, is_accepted
 
 __all__ = [
-    "ExampleResult", "Imported", "Inspection", "Reply", "ToolSpec",
+    "ExampleResult", "Imported", "Inspection", "Reply", "Source", "ToolSpec",
     "inspect_package", "replay", "run_import", "run_operation", "self_test",
 ]  # fmt: skip
 
@@ -33,36 +33,54 @@ SERIES_LENGTH = 6
 T = TypeVar("T")
 
 
-def inspect_package(config: Config, package: Path, *, data: Path, run_examples: bool = True) -> Inspection:
-    """Check all that a package declares. Its initial data, if it has any, is left in `data`.
+class Source(NamedTuple):
+    """A file to import, and what its owner calls it."""
+
+    path: Path
+    name: str
+
+
+Sources = Mapping[str, Source]  # by kind of file; a package of one file has the kind ""
+
+
+def inspect_package(
+    config: Config, package: Path, *, data: Path, samples: Sources | None = None, run_examples: bool = True
+) -> Inspection:
+    """Check all that a package declares. If each kind has a sample or an initial file, their data is left in `data`.
 
     Failures are worded for the package's author, with the file and the line.
     """
     with _new_file(data):
-        with _for_author(), _importer(config, package, data) as worker:
+        with _for_author(), _importer(config, package, data, samples or {}) as worker:
             manifest = _read_manifest(worker)
             worker.ask(Request.to("load", folder=worker.folder), keep_log=True)
             declared = worker.expect(Declarations, worker.ask(Request.to("describe"), keep_log=True))
-            initial = _import_initial(worker, manifest, data)
-        examples = _run_examples(config, package, data, manifest) if run_examples else []
+            sources = _with_initial_files(worker, manifest, samples or {})
+            is_whole = sources.keys() == manifest.kinds.keys()
+            initial = _import_first(worker, sources, data, are_initial=not samples) if is_whole else None
+        examples = _run_examples(config, package, data, manifest) if run_examples and initial else []
     if initial is None:
         data.unlink()
     return Inspection(
         manifest=manifest,
         steps=declared.steps,
         tools=[each.model_copy(update={"description": each.description or each.name}) for each in declared.tools],
+        files={kind: source.name for kind, source in sources.items()},
         initial=initial,
         examples=examples,
         warnings=list(_warnings(manifest, declared)),
     )
 
 
-def run_import(config: Config, package: Path, *, source: Path, name: str, data: Path) -> Imported:
-    """Run a package's steps on `source`, a file that its owner calls `name`. `data` exists only after a success."""
-    with _new_file(data), _importer(config, package, data, source) as worker:
+def run_import(config: Config, package: Path, *, sources: Sources, data: Path) -> Imported:
+    """Import one file of each kind; a kind without one takes its initial file. `data` exists only after a success."""
+    with _new_file(data), _importer(config, package, data, sources) as worker:
         manifest = _read_manifest(worker)
+        sources = _with_initial_files(worker, manifest, sources)
+        if missing := [kind for kind in manifest.kinds if kind not in sources]:
+            raise ScriptFailed(_("A file is missing: %(kinds)s.") % {"kinds": ", ".join(filter(None, missing))})
         worker.ask(Request.to("load", folder=worker.folder), keep_log=True)
-        return _import(worker, manifest, source, name, data)
+        return _import(worker, sources, data)
 
 
 def replay(config: Config, package: Path, *, data: Path, calls: Iterable[tuple[str, Any]]) -> list[Reply]:
@@ -128,7 +146,8 @@ def _for_author() -> Iterator[None]:
         raise ScriptFailed(failure.detail, log=failure.log) from None
 
 
-def _importer(config: Config, package: Path, data: Path, *read: Path) -> Worker:
+def _importer(config: Config, package: Path, data: Path, sources: Sources) -> Worker:
+    read = [source.path for source in sources.values()]
     return Worker(config, Allowance.for_import(config.limits), package=package, read=read, write=data)
 
 
@@ -137,25 +156,32 @@ def _read_manifest(worker: Worker) -> Manifest:
     return worker.expect(Manifest, worker.ask(Request.to("manifest", folder=worker.folder)))
 
 
-def _import_initial(worker: Worker, manifest: Manifest, data: Path) -> Imported | None:
-    if not (manifest.initial and worker.folder):
-        return None
-    source = worker.folder / manifest.initial
+def _with_initial_files(worker: Worker, manifest: Manifest, given: Sources) -> dict[str, Source]:
+    assert worker.folder
+    initial = {name: worker.folder / kind.initial for name, kind in manifest.kinds.items() if kind.initial}
+    sources = {name: Source(path, path.name) for name, path in initial.items()} | dict(given)
+    return {name: sources[name] for name in manifest.kinds if name in sources}
+
+
+def _import_first(worker: Worker, sources: Sources, data: Path, *, are_initial: bool) -> Imported:
     try:
         with _for_author():
-            return _import(worker, manifest, source, source.name, data)
+            return _import(worker, sources, data)
     except ScriptFailed as failure:
+        if len(sources) > 1 or not are_initial:
+            raise
+        [source] = sources.values()
         message = _("The initial file %(name)s could not be imported. %(cause)s")
-        message %= {"name": manifest.initial, "cause": failure.message}
+        message %= {"name": source.name, "cause": failure.message}
         raise ScriptFailed(message, log=failure.log, problems=failure.problems) from None
 
 
-def _import(worker: Worker, manifest: Manifest, source: Path, name: str, data: Path) -> Imported:
+def _import(worker: Worker, sources: Sources, data: Path) -> Imported:
     limits = worker.allowance.limits
-    if source.stat().st_size > limits.max_file_mb * MB:
+    if any(source.path.stat().st_size > limits.max_file_mb * MB for source in sources.values()):
         raise ScriptFailed(_("The file is larger than %(limit)d MB (HNS_MAX_FILE_MB).") % {"limit": limits.max_file_mb})
-    paths = {"source": source.absolute(), "data": data.absolute()}
-    answer = worker.ask(Request.to("run_import", name=name, language=manifest.language, **paths))
+    files = {kind: [source.path.absolute(), source.name] for kind, source in sources.items()}
+    answer = worker.ask(Request.to("run_import", sources=files, data=data.absolute()))
     imported = worker.expect(Imported, answer)
     info = json.dumps(imported.info, sort_keys=True, ensure_ascii=False).encode()
     if len(info) > limits.max_result_mb * MB:  # it travels with every result
@@ -180,12 +206,13 @@ def _run_examples(config: Config, package: Path, data: Path, manifest: Manifest)
 
 
 def _warnings(manifest: Manifest, declared: Declarations) -> Iterator[str]:
-    if not declared.steps:
+    if not (declared.steps or manifest.declares_tools):
         yield _("No function is marked @hns.step, so an import reads nothing.")
     for tool in declared.tools:
         if not tool.description:
             yield _("The tool %(name)s has no docstring. Agents read it to know when to call.") % {"name": tool.name}
-    if manifest.initial and not manifest.accepts_name(Path(manifest.initial).name):
-        yield _("accepts does not match the initial file: an upload named %(name)s would be refused.") % {
-            "name": Path(manifest.initial).name
-        }
+    for kind in manifest.kinds.values():
+        if kind.initial and not is_accepted(Path(kind.initial).name, kind.accepts):
+            yield _("accepts does not match the initial file: an upload named %(name)s would be refused.") % {
+                "name": Path(kind.initial).name
+            }

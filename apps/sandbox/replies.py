@@ -134,7 +134,8 @@ class Inspection(Shape):
     manifest: Manifest
     steps: list[str]
     tools: list[ToolSpec]
-    initial: Imported | None
+    files: dict[str, str]  # the name of each kind's sample or initial file
+    initial: Imported | None  # what they gave, if every kind has one
     examples: list[ExampleResult]
     warnings: list[str] = []  # for the author: allowed, but probably not meant
 

@@ -1,14 +1,13 @@
 """A tool's arguments, from what agents really send to what its function declares."""
 
 import json
-from collections.abc import Iterable, Sequence
-from difflib import get_close_matches
+from collections.abc import Sequence
 from typing import Any
 
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails, to_json
 
-from hns.errors import Error
+from hns.errors import Error, suggest
 from hns.i18n import gettext as _
 from hns.worker.schema import Schema, choices, is_nullable
 
@@ -39,14 +38,6 @@ def validate(tool: str, model: type[BaseModel], schema: Schema, arguments: dict[
 def spell(place: Sequence[str | int]) -> str:
     """A place as a programmer writes it: lines[0].quantity."""
     return "".join(f"[{part}]" if isinstance(part, int) else f".{part[:80]}" for part in place).removeprefix(".")
-
-
-def suggest(name: str, known: Iterable[str]) -> str:
-    """What to say after a name that is not known."""
-    names = list(known)
-    if close := get_close_matches(name[:80], names, n=1):
-        return _("Did you mean %(name)s?") % {"name": close[0]}
-    return _("Expected: %(names)s.") % {"names": ", ".join(names) or _("none")}
 
 
 def _prepare(value: Any, schema: Schema, place: Place, faults: dict[Place, str]) -> Any:

@@ -9,12 +9,12 @@ from typing import Any
 
 from hns import registry
 from hns.database import Database
-from hns.errors import Error
+from hns.errors import Error, suggest
 from hns.file import File
 from hns.i18n import gettext as _
 from hns.worker import wire
-from hns.worker.arguments import suggest
 from hns.worker.failures import Mistake
+from hns.worker.manifest import read_manifest
 from hns.worker.signatures import parameters_of
 from hns.worker.tools import Tool
 
@@ -45,6 +45,7 @@ class Step:
 
 class Package:
     def __init__(self, folder: Path, taken_names: Collection[str]) -> None:
+        self.manifest = read_manifest(folder)
         _check_module_names(folder, taken_names)
         sys.path.append(str(folder))
         importlib.import_module("package")
@@ -54,10 +55,10 @@ class Package:
         if not self.tools:
             raise Mistake(_("package.py declares no tool. Put @hns.tool above each function that agents may call."))
 
-    def run_steps(self, file: File, db: Database) -> dict[str, Any]:
+    def run_steps(self, files: dict[str, File], db: Database) -> dict[str, Any]:
         info: dict[str, Any] = {}
         for step in self.steps:
-            info |= step.run(file, db)
+            info |= step.run(files[""], db)
         return info
 
     def call(self, db: Database, name: str, arguments: dict[str, Any]) -> Any:

@@ -33,7 +33,7 @@ class Requests:
         self.module_names = module_names
 
     def manifest(self, folder: str) -> Any:
-        return read_manifest(Path(folder)).model_dump(mode="json")
+        return read_manifest(Path(folder)).declared()
 
     def load(self, folder: str, data: str | None = None) -> None:
         if data:
@@ -44,11 +44,13 @@ class Requests:
         tools = [tool.describe() for tool in self.package.tools.values()]
         return {"steps": [step.name for step in self.package.steps], "tools": tools}
 
-    def run_import(self, source: str, name: str, language: str, data: str) -> Any:
+    def run_import(self, sources: dict[str, tuple[str, str]], data: str) -> Any:
         gc.set_threshold(100_000)  # each row is a list that lives briefly, and the collector would go through them all
         db = Database.create(Path(data))
+        language = self.package.manifest.language
+        files = {kind: open_file(Path(path), name, language) for kind, (path, name) in sources.items()}
         with report.collect() as collected:
-            info = self.package.run_steps(open_file(Path(source), name, language), db)
+            info = self.package.run_steps(files, db)
         summary = {"info": info, "report": collected.as_json(), "tables": db.tables(), "digest": db.digest()}
         db.close()
         return summary

@@ -21,7 +21,8 @@ def add_commands(commands: "argparse._SubParsersAction[argparse.ArgumentParser]"
 
     call = add("call", _("Import a file and call one tool, both in the sandbox."))
     call.add_argument("tool", metavar="TOOL", help=_("the tool's name"))
-    call.add_argument("--file", type=Path, metavar="F", help=_("the file to import, instead of the initial one"))
+    instead = _("a file to import, instead of the sample or the initial file of its kind")
+    call.add_argument("--file", dest="files", action="append", default=[], type=Path, metavar="F", help=instead)
     call.add_argument("--args", default="{}", metavar="JSON", help=_("the tool's arguments, as a JSON object"))
 
     pack = add("pack", _("Check a package and zip it for upload."))

@@ -5,24 +5,22 @@ import re
 import shlex
 import shutil
 import sys
-import tempfile
 from argparse import Namespace
 from collections.abc import Iterator
-from contextlib import contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from apps.sandbox import archive
 from apps.sandbox.caller import Caller
 from apps.sandbox.config import Config
 from apps.sandbox.errors import SandboxUnavailable, ScriptBroke, ScriptFailed
-from apps.sandbox.operations import Imported, Inspection, inspect_package, run_import
+from apps.sandbox.operations import Imported, Inspection, inspect_package
 from hns import i18n
 from hns.i18n import gettext as _
 from hns.i18n import ngettext
 from hns.manifest import MANIFEST_FILE
 from hns.text import fold
+from hns_site.cli.bench import Bench, existing_file, open_bench
 
 STARTER = Path(__file__).parent / "starter"
 
@@ -56,23 +54,25 @@ def new(config: Config, options: Namespace) -> None:
     if options.source:
         from apps.sandbox.scaffold import write_package_from
 
-        write_package_from(config, _existing_file(options.source), folder)
+        write_package_from(config, existing_file(options.source), folder)
     else:
         _copy_starter(folder)
     print(_("Wrote a package in %(folder)s. Next: hns check %(folder)s") % {"folder": shlex.quote(str(folder))})
 
 
 def check(config: Config, options: Namespace) -> None:
-    with _packed(config, options.folder) as (package, data):
-        inspection = _inspect(config, package, data)
+    with open_bench(config, options.folder) as bench:
+        inspection = _inspect(bench)
     manifest = inspection.manifest
     print(f"{manifest.name} {manifest.version}")
-    print(_("Steps: %(names)s") % {"names": ", ".join(inspection.steps)})
+    if inspection.steps:
+        print(_("Steps: %(names)s") % {"names": ", ".join(inspection.steps)})
     print(_("Tools:"))
     for tool in inspection.tools:
         print(f"  {tool.name}({', '.join(_parameters(tool.input_schema))})")
     if inspection.initial:
-        print(_("Initial data, from %(name)s:") % {"name": manifest.initial})
+        title = _("Sample data, from %(name)s:") if bench.samples else _("Initial data, from %(name)s:")
+        print(title % {"name": ", ".join(inspection.files.values())})
         for table in inspection.initial.tables:
             print("  " + ngettext("%(name)s: %(rows)d row", "%(name)s: %(rows)d rows", table["rows"]) % table)
     count = len(inspection.examples)
@@ -82,32 +82,40 @@ def check(config: Config, options: Namespace) -> None:
 
 def call(config: Config, options: Namespace) -> None:
     arguments = _parse_arguments(options.args)
-    with _packed(config, options.folder) as (package, data):
-        if options.file:
-            version, name = 1, options.file.name
-            imported = run_import(config, package, source=_existing_file(options.file), name=name, data=data)
-        else:
-            inspection = inspect_package(config, package, data=data, run_examples=False)
-            if inspection.initial is None:
-                sys.exit(_("There is no data yet. Give a file with --file, or name an initial one in hns.toml."))
-            version, name, imported = 0, Path(inspection.manifest.initial or "").name, inspection.initial
-        _report(imported)
-        imported_at = datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
-        with Caller(config, package, data) as caller:
+    with open_bench(config, options.folder) as bench:
+        given = bench.by_kind(options.files)
+        sources = bench.samples | given
+        inspection = inspect_package(config, bench.package, data=bench.data, samples=sources, run_examples=False)
+        if inspection.initial is None:
+            sys.exit(_no_data(inspection))
+        _report(inspection.initial)
+        with Caller(config, bench.package, bench.data) as caller:
             answer = caller.call(options.tool, arguments)
     _remark(answer.log)
-    receipt = {"version": version, "file": name, "imported_at": imported_at, "info": imported.info}
+    receipt = {
+        "version": 1 if sources else 0,
+        "file": inspection.files[next(iter(given or inspection.files))],
+        **({"files": inspection.files} if inspection.manifest.files else {}),
+        "imported_at": datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ"),
+        "info": inspection.initial.info,
+    }
     print(json.dumps({"result": answer.result, "data": receipt}, ensure_ascii=False, indent=2))
 
 
 def pack(config: Config, options: Namespace) -> None:
-    with _packed(config, options.folder) as (package, data):
-        manifest = _inspect(config, package, data).manifest
+    with open_bench(config, options.folder) as bench:
+        manifest = _inspect(bench).manifest
         target: Path = options.output or Path()
         if target.is_dir():
             target /= f"{manifest.name}-{manifest.version}.zip"
-        shutil.copyfile(package, target)
+        shutil.copyfile(bench.package, target)
     print(target)
+
+
+def _no_data(inspection: Inspection) -> str:
+    if missing := [kind for kind in inspection.manifest.files if kind not in inspection.files]:
+        return _("A file is missing: %(kinds)s. Give it with --file.") % {"kinds": ", ".join(missing)}
+    return _("There is no data yet. Give a file with --file, or name a sample in hns.toml.")
 
 
 def _copy_starter(folder: Path) -> None:
@@ -119,24 +127,10 @@ def _copy_starter(folder: Path) -> None:
     manifest.write_bytes(manifest.read_bytes().replace(b'"starter"', f'"{name or "tarifs"}"'.encode()))
 
 
-@contextmanager
-def _packed(config: Config, folder: Path) -> Iterator[tuple[Path, Path]]:
-    """The package as the server would receive it, and a place for its data."""
-    if not folder.exists():
-        message = _("There is no folder %(folder)s. To start a package there: hns new %(folder)s")
-        sys.exit(message % {"folder": shlex.quote(str(folder))})
-    if folder.is_file() and folder.suffix in (".py", ".toml"):
-        sys.exit(_("Give the package's folder, not one of its files: %(folder)s") % {"folder": folder.parent})
-    with tempfile.TemporaryDirectory(prefix="hns-") as scratch:
-        package = folder
-        if folder.is_dir():
-            package = Path(scratch, "package.zip")
-            package.write_bytes(archive.pack(folder, config.limits))
-        yield package, Path(scratch, "data")
-
-
-def _inspect(config: Config, package: Path, data: Path) -> Inspection:
-    inspection = inspect_package(config, package, data=data)
+def _inspect(bench: Bench) -> Inspection:
+    inspection = inspect_package(bench.config, bench.package, data=bench.data, samples=bench.samples)
+    for name in bench.absent_samples:
+        _warn(_("The sample %(name)s is not there, so nothing was imported and no example was run.") % {"name": name})
     if inspection.initial:
         _report(inspection.initial)
     for warning in inspection.warnings:
@@ -171,12 +165,6 @@ def _parse_arguments(text: str) -> Any:
     except (ValueError, RecursionError) as error:
         message = _('--args is not valid JSON: %(cause)s. Write it as in --args \'{"sku": "A1"}\'')
         sys.exit(message % {"cause": error})
-
-
-def _existing_file(path: Path) -> Path:
-    if not path.is_file():
-        sys.exit(_("There is no file %(path)s.") % {"path": path})
-    return path
 
 
 def _warn(text: str) -> None:

@@ -13,7 +13,7 @@ import tomli_w
 from apps.sandbox import archive
 from apps.sandbox.config import MB, Config
 from apps.sandbox.errors import ScriptFailed
-from apps.sandbox.operations import run_import, run_operation
+from apps.sandbox.operations import Source, run_import, run_operation
 from apps.sandbox.scaffold.examples import examples_of
 from apps.sandbox.scaffold.plan import Plan
 from apps.sandbox.scaffold.source import package_source
@@ -51,7 +51,7 @@ def write_package(config: Config, plan: Plan, *, source: Path, folder: Path) -> 
         shutil.copyfile(QUERIES, draft / QUERIES.name)
         shutil.copyfile(source, draft / manifest["initial"])
         package.write_bytes(archive.pack(draft, config.limits))
-        run_import(config, package, source=source, name=plan.file_name, data=data)
+        run_import(config, package, sources={"": Source(source, plan.file_name)}, data=data)
         manifest["examples"] = examples_of(config, plan, package=package, data=data)
         (draft / MANIFEST_FILE).write_text(tomli_w.dumps(manifest), encoding="utf-8")
         folder.mkdir(parents=True, exist_ok=True)

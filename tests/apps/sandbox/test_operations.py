@@ -7,7 +7,7 @@ import pytest
 
 from apps.sandbox import operations
 from apps.sandbox.errors import SandboxUnavailable, ScriptFailed
-from apps.sandbox.operations import Reply, replay, run_import, run_operation
+from apps.sandbox.operations import Reply, Source, replay, run_import, run_operation
 from tests.support.sandbox import CSV, OBEDIENT, PRICES, make_config, make_file, make_package
 
 
@@ -16,7 +16,7 @@ def imports(tmp_path):
     def run(content, code=PRICES, **limits):
         package, source = make_package(tmp_path, code), make_file(tmp_path, "source", content)
         config = make_config(tmp_path, **limits)
-        return run_import(config, package, source=source, name="tarifs.csv", data=tmp_path / "data")
+        return run_import(config, package, sources={"": Source(source, "tarifs.csv")}, data=tmp_path / "data")
 
     return run
 
@@ -94,7 +94,9 @@ def test_imports_run_side_by_side_from_threads(tmp_path):
 
     def count(rows):
         source = make_file(tmp_path, f"{rows}", "Référence;Prix HT\n" + "".join(f"A{n};1\n" for n in range(rows)))
-        return run_import(config, package, source=source, name="a.csv", data=tmp_path / f"data{rows}").info["products"]
+        return run_import(config, package, sources={"": Source(source, "a.csv")}, data=tmp_path / f"data{rows}").info[
+            "products"
+        ]
 
     with ThreadPoolExecutor() as threads:
         assert list(threads.map(count, [1, 2, 3])) == [1, 2, 3]

@@ -13,7 +13,7 @@ from pathlib import Path
 from apps.sandbox import worker
 from apps.sandbox.caller import Caller
 from apps.sandbox.config import Config
-from apps.sandbox.operations import run_import
+from apps.sandbox.operations import Source, run_import
 
 home, mode = Path(sys.argv[1]), sys.argv[2]
 site = Path(__file__).parent
@@ -46,5 +46,7 @@ with subprocess.Popen([sys.executable, "-I", "-S", "-c", "open(0).read()"], stdi
     }
     with Caller(config, home / "package", home / "data") as caller:
         outcomes = caller.call("probe", {"targets": targets}).result
-outcomes |= run_import(config, home / "package", source=home / "source", name="source", data=home / "new-data").info
+outcomes |= run_import(
+    config, home / "package", sources={"": Source(home / "source", "source")}, data=home / "new-data"
+).info
 print(json.dumps(outcomes))

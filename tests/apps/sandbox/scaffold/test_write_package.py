@@ -10,7 +10,7 @@ import pytest
 from apps.sandbox import archive
 from apps.sandbox.config import Config
 from apps.sandbox.errors import ScriptFailed
-from apps.sandbox.operations import inspect_package, replay, run_import
+from apps.sandbox.operations import Source, inspect_package, replay, run_import
 from apps.sandbox.scaffold import Plan, survey, write_package
 from tests.support.surveyed import PRICES, workbook
 
@@ -32,7 +32,7 @@ class Bench:
         return inspect_package(self.config, self.zip, data=self.data)
 
     def take(self, source):
-        return run_import(self.config, self.zip, source=source, name=source.name, data=self.data)
+        return run_import(self.config, self.zip, sources={"": Source(source, source.name)}, data=self.data)
 
     def ask(self, *calls):
         return [reply.error or reply.result for reply in replay(self.config, self.zip, data=self.data, calls=calls)]

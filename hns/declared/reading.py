@@ -1,0 +1,58 @@
+"""A declared table, as the reader takes it: a row model, and the options of `file.table`."""
+
+from datetime import date, datetime, time
+from decimal import Decimal
+from typing import TYPE_CHECKING, Annotated, Any
+
+from pydantic import create_model
+
+from hns.file import File
+from hns.manifest.tables import Column, Table
+from hns.rows import Column as Cells
+from hns.rows import Row
+
+if TYPE_CHECKING:
+    from hns.reader import table as reader
+
+PYTHON_TYPES: dict[str, type] = {
+    "text": str,
+    "number": Decimal,
+    "integer": int,
+    "date": date,
+    "datetime": datetime,
+    "time": time,
+    "yes_no": bool,
+    "band": str,
+    "codes": str,
+}
+
+
+def field_name(column: str) -> str:
+    """A column may be called `copy` or `cell`, and a model's field may not."""
+    return f"{column}_" if hasattr(Row, column) else column
+
+
+def open_table(file: File, table: Table) -> "reader.Table[Row]":
+    """Its fields are the table's columns that have no formula, in order."""
+    read = {name: column for name, column in table.columns.items() if column.formula is None}
+    has_whole_key = not any(column.key and column.formula for column in table.columns.values())
+    fields: dict[str, Any] = {field_name(name): _field(column, has_whole_key) for name, column in read.items()}
+    model = create_model("Declared", __base__=Row, **fields)
+    options: dict[str, Any] = {
+        "hidden": table.hidden,
+        "decimal": table.decimal,
+        "date_order": table.date_order or "dmy",
+        "encoding": table.encoding,
+    }
+    if table.value is None:
+        return file.table(model, table.sheet, table.range, **options)
+    across = tuple(map(field_name, table.across_names))
+    return file.grid(model, table.sheet, table.range, across=across, value=field_name(table.value), **options)
+
+
+def _field(column: Column, has_whole_key: bool) -> Any:
+    kind: Any = PYTHON_TYPES[column.type]
+    cells = Cells(*column.headers, key=column.key and has_whole_key, empty=column.empty, section=column.section)
+    annotation = Annotated[kind | None if column.may_be_blank else kind, cells]  # type: ignore[valid-type]
+    # An `open` column that went missing would lift every limit, so only an optional one may be absent.
+    return (annotation, None) if column.optional and not column.open else annotation

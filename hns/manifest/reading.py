@@ -1,0 +1,34 @@
+"""The keys of a table and of a column that say how to read the file: those of `file.table` and `hns.Column`."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from hns.manifest.base import Declaration, Label, Name
+
+
+class ColumnReading(Declaration):
+    header: Label | Annotated[list[Label], Field(min_length=1, max_length=20)] | None = None
+    key: bool = False
+    section: bool = False
+    optional: bool = False
+    empty: list[Label] = Field(default=[], max_length=50)
+
+    @property
+    def headers(self) -> list[str]:
+        return [self.header] if isinstance(self.header, str) else self.header or []
+
+
+class TableReading(Declaration):
+    sheet: Label | None = None
+    range: Label | None = None
+    hidden: Literal["read", "skip"] = "read"
+    decimal: Literal[",", "."] | None = None
+    date_order: Literal["dmy", "mdy", "ymd"] | None = None
+    encoding: Label | None = None
+    across: Name | Annotated[list[Name], Field(min_length=1, max_length=2)] | None = None
+    value: Name | None = None
+
+    @property
+    def across_names(self) -> tuple[str, ...]:
+        return (self.across,) if isinstance(self.across, str) else tuple(self.across or ())
