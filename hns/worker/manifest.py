@@ -9,7 +9,7 @@ import chardet
 
 from hns.errors import Error, suggest
 from hns.i18n import gettext as _
-from hns.manifest import CODE_FILE, MANIFEST_FILE, Manifest
+from hns.manifest import MANIFEST_FILE, Manifest
 from hns.manifest.faults import parse_manifest
 from hns.worker import wire
 
@@ -23,8 +23,6 @@ def read_manifest(folder: Path) -> Manifest:
     manifest = parse_manifest(declared)
     if manifest.examples and not all(kind.initial or kind.sample for kind in manifest.kinds.values()):
         raise Error(_('hns.toml has examples but no data to run them on. Name a file, as in sample = "tarifs.xlsx".'))
-    if not (manifest.declares_tools or (folder / CODE_FILE).is_file()):
-        raise Error(_("The package has no package.py at its top level, and hns.toml declares no table or tool."))
     files = {
         name: kind.model_copy(update={"initial": _find_initial(folder, kind.initial)})
         for name, kind in manifest.files.items()

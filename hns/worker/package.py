@@ -12,6 +12,7 @@ from hns.database import Database
 from hns.errors import Error, suggest
 from hns.file import File
 from hns.i18n import gettext as _
+from hns.manifest import CODE_FILE
 from hns.worker import wire
 from hns.worker.failures import Mistake
 from hns.worker.manifest import read_manifest
@@ -46,9 +47,12 @@ class Step:
 class Package:
     def __init__(self, folder: Path, taken_names: Collection[str]) -> None:
         self.manifest = read_manifest(folder)
-        _check_module_names(folder, taken_names)
-        sys.path.append(str(folder))
-        importlib.import_module("package")
+        if (folder / CODE_FILE).is_file():
+            _check_module_names(folder, taken_names)
+            sys.path.append(str(folder))
+            importlib.import_module("package")
+        elif not self.manifest.declares_tools:
+            raise Mistake(_("The package has no package.py at its top level, and hns.toml declares no table or tool."))
         self.steps = [Step(function) for function in registry.steps]
         self.tools = {tool.name: tool for tool in map(Tool, registry.tools)}
         _check_unique(registry.steps + registry.tools)
