@@ -7,7 +7,8 @@ from typing import Any
 from apps.connectors.errors import NotSent
 from apps.connectors.parameters import Context, Parameter, Source
 from apps.connectors.schemas import first_fault
-from apps.connectors.values import Type, as_text, convert
+from apps.connectors.styles import separated
+from apps.connectors.values import Type, convert
 from apps.core.notes import note
 
 # n8n adds it to every call.
@@ -37,7 +38,7 @@ def bind(
     bound: Bound = []
     for parameter in parameters:
         match parameter.source:
-            case Source.MODEL if parameter.required or given.get(parameter.name) is not None:
+            case Source.MODEL if parameter.required or _is_given(parameter, given):
                 bound.append((parameter, _from_model(parameter, given.get(parameter.name))))
             case Source.FIXED if parameter.secret:
                 bound.append((parameter, convert(secrets[parameter.name], parameter.type)))
@@ -50,11 +51,9 @@ def bind(
     return bound
 
 
-def between_commas(parameter: Parameter, items: Sequence[Any]) -> str:
-    written = [as_text(item) for item in items]
-    if any("," in item for item in written):
-        raise NotSent(note("%(name)s is sent between commas, so its items cannot hold one.", name=parameter.name))
-    return ",".join(written)
+def _is_given(parameter: Parameter, given: Mapping[str, Any]) -> bool:
+    """Models write null for what they leave out, so it is a value only for a field that takes it."""
+    return parameter.name in given and (given[parameter.name] is not None or parameter.takes_null)
 
 
 def _from_model(parameter: Parameter, value: Any) -> Any:
@@ -99,7 +98,7 @@ def _from_context(parameter: Parameter, value: Any) -> Any:
     if parameter.type == Type.ARRAY:
         sent = value if parameter.context == Context.TEAMS else [value]
     else:
-        sent = between_commas(parameter, value) if parameter.context == Context.TEAMS else value
+        sent = separated(parameter, value) if parameter.context == Context.TEAMS else value
     if value and first_fault(parameter.full_schema, sent):
         raise NotSent(note("The context %(name)s has a value that this tool does not allow.", name=parameter.context))
     return sent

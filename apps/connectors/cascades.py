@@ -7,7 +7,8 @@ from apps.connectors import jira
 from apps.connectors.checks import BadParameter, check_sources
 from apps.connectors.errors import CallFailed
 from apps.connectors.models import OutsideTool
-from apps.connectors.parameters import Parameter, keeping_settings
+from apps.connectors.parameters import Parameter
+from apps.connectors.redefining import Fields, redefine
 from apps.connectors.remote import Remote
 from apps.core import loop
 from apps.core.errors import Refused
@@ -22,11 +23,12 @@ def is_due(tool: OutsideTool, parameters: Sequence[Parameter], *, anyway: bool) 
     return bool(values) and (anyway or not tool.pk or values != _values(tool.get_parameters()))
 
 
-def fetch(tool: OutsideTool, parameters: Sequence[Parameter]) -> list[Parameter]:
+def fetch(tool: OutsideTool, parameters: Sequence[Parameter]) -> Fields:
     assert tool.connection is not None
     assert tool.connector is not None
     provider, remote = PROVIDERS[tool.connector.name], Remote(tool.connection, tool.secrets.values())
     cascading, _ = check_sources([p for p in parameters if p.cascades], stored={}, arguments=())
+    others = [parameter for parameter in parameters if not parameter.cascades]
     before, chosen = _values(tool.get_parameters()), dict[str, str]()
     try:
         for position, parameter in enumerate(cascading):
@@ -40,8 +42,9 @@ def fetch(tool: OutsideTool, parameters: Sequence[Parameter]) -> list[Parameter]
             cascading[position] = replace(parameter, value=value, choices=choices)
         if len(chosen) < len(cascading):
             # The tool is not offered meanwhile, and what was decided about its other fields is not lost.
-            return [*cascading, *(parameter for parameter in parameters if not parameter.cascades)]
-        return [*cascading, *keeping_settings(loop.run(provider.fields(remote, chosen)), parameters)]
+            return Fields([*cascading, *others], tool.get_absent_parameters())
+        fields = redefine(tool, others, loop.run(provider.fields(remote, chosen)), may_rename=False)
+        return Fields([*cascading, *fields.current], fields.absent)
     except CallFailed as failure:
         reason = note("The activity’s fields could not be fetched. %(problem)s", problem=failure.reason)
         raise Refused(reason, field="connection") from None

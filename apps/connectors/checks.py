@@ -9,7 +9,7 @@ from typing import Any
 from django.conf import settings
 
 from apps.connectors.models import BodyFormat, Method, OutsideTool
-from apps.connectors.parameters import NAME, PLACEHOLDER, Context, Parameter, Place, Source
+from apps.connectors.parameters import NAME, PLACEHOLDER, Context, Parameter, Place, Source, Style
 from apps.connectors.redaction import MIN_SECRET_LENGTH
 from apps.connectors.requests import CONTROL, climbs, has_slash
 from apps.connectors.schemas import first_fault
@@ -81,7 +81,7 @@ def check_request(tool: OutsideTool, parameters: Sequence[Parameter]) -> None:
         if first.name == second.name:
             raise BadParameter(second.name, "name", note("Another parameter has this name."))
         # Otherwise the model could set, inside its own parameter, one that is kept from it.
-        if first.place == second.place and _overlap(first.steps, second.steps):
+        if first.place == second.place and (_overlap(first.steps, second.steps) or _nests(first, second)):
             raise BadParameter(second.name, "sent_as", note("It would overwrite %(other)s.", other=first.name))
 
 
@@ -89,6 +89,13 @@ def _overlap(first: Sequence[str], second: Sequence[str]) -> bool:
     """One parameter fills a whole list, so two cannot share its items."""
     parting = next((steps for steps in zip(first, second, strict=False) if steps[0] != steps[1] or "*" in steps), None)
     return parting is None or "*" in parting
+
+
+def _nests(*pair: Parameter) -> bool:
+    return any(
+        outer.style == Style.DEEP_OBJECT and inner.target.startswith(f"{outer.target}[")
+        for outer, inner in itertools.permutations(pair)
+    )
 
 
 def _check_selector(selector: str) -> None:
@@ -127,7 +134,7 @@ def check_sources(
     """The parameters as they are kept, and their secrets apart. `arguments` names the pipeline's."""
     checked, secrets = [], Secrets()
     for given in parameters:
-        parameter = replace(given, value=None, secret=False, argument="", context="")
+        parameter = given.without_value()
         if given.source == Source.MODEL and (
             given.value is not None or given.secret or given.argument or given.context
         ):
@@ -179,8 +186,7 @@ def _fixed(parameter: Parameter, given: Any) -> Any:
         problem = note("%(name)s cannot hold a line break or a control character.", name=parameter.name)
         raise BadParameter(parameter.name, "value", problem)
     if fault := first_fault(parameter.full_schema, value):
-        details = None if parameter.secret else Note.verbatim(fault[1])  # they quote the value
-        raise BadParameter(parameter.name, "value", Note.join([note("The field does not take this value."), details]))
+        raise BadParameter(parameter.name, "value", Note.join([note("The field does not take this value."), fault[1]]))
     return value
 
 

@@ -41,8 +41,11 @@ def read_document(file: IO[bytes]) -> dict[str, Any]:
     except RecursionError:
         raise refusal(note("The document is nested too deeply.")) from None
     except (yaml.YAMLError, ValueError) as error:
-        problem = " ".join(str(error).replace('in "<byte string>", ', "").split())[:300]
-        raise refusal(note("The file is neither JSON nor YAML: %(problem)s", problem=problem)) from None
+        mark = getattr(error, "problem_mark", None)
+        where = (
+            note("See line %(line)s, column %(column)s.", line=mark.line + 1, column=mark.column + 1) if mark else None
+        )
+        raise refusal(Note.join([note("The file is neither JSON nor YAML."), where])) from None
     if "swagger" in document:
         raise refusal(note("This is a Swagger 2 document. Convert it to OpenAPI 3 first."))
     if not str(document.get("openapi")).startswith("3."):

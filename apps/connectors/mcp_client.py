@@ -42,7 +42,14 @@ async def list_tools(remote: Remote) -> Definitions:
 
 
 async def call_tool(
-    remote: Remote, pinned: dict[str, Any], arguments: dict[str, Any], *, seconds: int, max_bytes: int, read_only: bool
+    remote: Remote,
+    pinned: dict[str, Any],
+    arguments: dict[str, Any],
+    *,
+    seconds: int,
+    max_bytes: int,
+    read_only: bool,
+    redactor: Redactor | None = None,
 ) -> Any:
     """The tool's result, provided that the server still defines it as it was pinned."""
     session = _Session(remote, seconds, read_only=read_only)
@@ -55,7 +62,7 @@ async def call_tool(
         # Not the client's own method, which sends a call again when the server asks it to.
         return await client.session.call_tool(pinned["name"], arguments)
 
-    return await off_loop(_result, await session.run(call), remote, remote.redactor)
+    return await off_loop(_result, await session.run(call), remote, redactor or remote.new_redactor())
 
 
 class _Session:
@@ -91,7 +98,7 @@ class _Session:
         if len(tools) > MAX_TOOLS:
             raise not_sent(self.remote.about(note("It lists more than %(limit)s tools.", limit=MAX_TOOLS)))
         # With the connection's secrets alone, so that every tool of it compares the same text.
-        return await off_loop(_definitions, tools, Remote(self.remote.connection).redactor)
+        return await off_loop(_definitions, tools, Remote(self.remote.connection).new_redactor())
 
     async def _note_status(self, response: httpx2.Response) -> None:
         if response.request.method == "POST":
@@ -113,7 +120,7 @@ class _Session:
         # Only a protocol error's own message: a parser's would quote the reply, cut anywhere, even within a secret.
         code = getattr(error, "code", None)
         is_sound = code is not None and code != -32700
-        log = await off_loop(replies.excerpt, str(error) if is_sound else type(error).__name__, remote.redactor)
+        log = await off_loop(replies.excerpt, str(error) if is_sound else type(error).__name__, remote.new_redactor())
         if self.has_called and code in REFUSALS and self.status < 500:
             return Declined(remote.about(Note.verbatim(log)))
         if self.status >= 500:

@@ -1,8 +1,9 @@
 """The one model of a parameter, for every kind of tool: what it is, where it goes, and who gives its value."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, fields, replace
+from enum import StrEnum
 from typing import Any, Self
 
 from django.db import models
@@ -17,6 +18,8 @@ from hns.worker.schema import Schema, is_nullable, portable
 PLACEHOLDER = re.compile(r"\{([^{}]*)\}")
 NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_-]{0,63}")
 WHOLE_BODY = "/"
+# For the model, and so not translated.
+NULLABLE = "Give null only to set it to nothing."
 
 
 class Place(models.TextChoices):
@@ -32,6 +35,18 @@ class Source(models.TextChoices):
     ARGUMENT = "argument", _("A launch argument")
     CONTEXT = "context", _("The context")
     NONE = "none", _("Nobody: it is not sent")
+    UNDECIDED = "undecided", _("To be decided")
+
+
+class Style(StrEnum):
+    """How a document may ask for a value to be written, when it is not the usual way."""
+
+    COMMAS = "commas"  # a,1,b,2
+    ASSIGNMENTS = "assignments"  # a=1,b=2
+    SPACES = "spaceDelimited"
+    PIPES = "pipeDelimited"
+    DEEP_OBJECT = "deepObject"  # name[a]=1&name[b]=2
+    JSON = "json"
 
 
 class Context(models.TextChoices):
@@ -60,6 +75,7 @@ class Parameter:
     # The full type, when there is more to it than `type`.
     schema: Schema | None = None
     comma_separated: bool = False
+    style: str = ""
     allows_slash: bool = False
 
     source: str = Source.MODEL.value
@@ -83,6 +99,9 @@ class Parameter:
         values = ((each.name, getattr(self, each.name)) for each in fields(self))
         return {name: value for name, value in values if value != getattr(_BLANK, name)}
 
+    def without_value(self) -> Self:
+        return replace(self, value=None, secret=False, argument="", context="")
+
     @property
     def target(self) -> str:
         return self.sent_as or self.name
@@ -95,6 +114,11 @@ class Parameter:
         return tuple(step.replace("~1", "/").replace("~0", "~") for step in self.target.split("/") if step)
 
     @property
+    def position(self) -> tuple[str, ...]:
+        """Which field it is for the service. Its name may differ from one definition to the next."""
+        return (self.place, *self.steps)
+
+    @property
     def full_schema(self) -> Schema:
         return {"type": self.type} if self.schema is None else self.schema
 
@@ -103,9 +127,16 @@ class Parameter:
         return self.required and not is_nullable(self.full_schema)
 
     @property
+    def takes_null(self) -> bool:
+        """Whether null says something else than leaving it out. Only a body can carry that."""
+        return self.place == Place.BODY and is_nullable(self.full_schema)
+
+    @property
     def is_unset(self) -> bool:
         """Whether the tool cannot be called until an editor has seen to it."""
-        return self.value is None if self.cascades else self.required and self.source == Source.NONE
+        if self.cascades:
+            return self.value is None
+        return self.source == Source.UNDECIDED or (self.required and self.source == Source.NONE)
 
 
 _BLANK = Parameter("")
@@ -114,8 +145,13 @@ _BLANK = Parameter("")
 def input_schema(parameters: Iterable[Parameter]) -> Schema:
     """What the model sees: its own parameters, and no trace of the others."""
     own = [parameter for parameter in parameters if parameter.source == Source.MODEL]
-    properties = {p.name: p.full_schema | ({"description": p.description} if p.description else {}) for p in own}
+    properties = {p.name: p.full_schema | ({"description": words} if (words := _words(p)) else {}) for p in own}
     return portable({"type": "object", "properties": properties, "required": [p.name for p in own if p.required]})
+
+
+def _words(parameter: Parameter) -> str:
+    """The published schema has one type for each value, and so cannot say that null is one."""
+    return f"{parameter.description} {NULLABLE}".strip() if parameter.takes_null else parameter.description
 
 
 def free_name(wanted: str, taken: Iterable[str]) -> str:
@@ -155,14 +191,3 @@ def from_schema(schema: Any, inliner: Inliner | None = None) -> list[Parameter]:
             )
         )
     return parameters
-
-
-def keeping_settings(new: Iterable[Parameter], old: Sequence[Parameter]) -> list[Parameter]:
-    """A tool's new parameters, with what editors had decided about those that it already had."""
-    known = {parameter.name: parameter for parameter in old}
-    return [
-        replace(parameter, **{name: getattr(known[parameter.name], name) for name in SETTINGS})
-        if parameter.name in known
-        else parameter
-        for parameter in new
-    ]

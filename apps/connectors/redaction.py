@@ -4,7 +4,7 @@ import base64
 import functools
 import html.entities
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterator
 from typing import Any
 from urllib.parse import quote, quote_plus
 
@@ -13,26 +13,36 @@ import regex
 HIDDEN = "[secret]"
 # A shorter secret could not be taken out of replies without mangling them.
 MIN_SECRET_LENGTH = 4
+# A shorter word or number turns up by chance inside others, as 2027 does in 12027.5 and in 2027-07-01.
+DISTINCTIVE_LENGTH = 8
 
+# The letter or digit before it may be the end of an escape, such as %3D or \n.
+_STARTS = r"(?:(?<![^\W_]|\d[.,-])|(?<=%(?:25)?[0-9A-Fa-f]{2}|\\[nrt]|\\u[0-9A-Fa-f]{4}))"
+_ENDS = r"(?![^\W_]|[.,-]\d)"
 _JSON_ESCAPES = {"\n": "n", "\r": "r", "\t": "t"}
 
 
 class Redactor:
-    """Its work grows with the text: use it off the event loop."""
+    """For one call. Its work grows with the text: use it off the event loop.
 
-    def __init__(self, secrets: Iterable[str]) -> None:
-        self._secrets = frozenset(filter(None, secrets))
+    It reads the groups of secrets each time, since a token may be obtained after it is made.
+    """
+
+    def __init__(self, *groups: Collection[str]) -> None:
+        self._groups = groups
+        self.has_hidden = False
 
     def text(self, text: str) -> str:
-        if not self._secrets:
+        if not (secrets := frozenset().union(*self._groups) - {""}):
             return text
         pieces: list[str] = []
         end = 0
         # Secrets that overlap are hidden as one: hiding only the first would show the rest of the second.
-        for match in _pattern(self._secrets).finditer(text, overlapped=True, concurrent=True):
+        for match in _pattern(secrets).finditer(text, overlapped=True, concurrent=True):
             if match.start() >= end:
                 pieces += (text[end : match.start()], HIDDEN)
             end = max(end, match.end())
+        self.has_hidden |= bool(pieces)
         return "".join([*pieces, text[end:]])
 
     def value(self, value: Any) -> Any:
@@ -53,7 +63,13 @@ class Redactor:
 @functools.lru_cache(maxsize=256)
 def _pattern(secrets: frozenset[str]) -> "regex.Pattern[str]":
     forms = sorted({form for secret in secrets for form in _forms(secret)}, key=len, reverse=True)
-    return regex.compile("|".join("".join(map(_spellings, form)) for form in forms), cache_pattern=False)
+    return regex.compile("|".join(_expression(form, secrets) for form in forms), cache_pattern=False)
+
+
+def _expression(form: str, secrets: frozenset[str]) -> str:
+    spelled = "".join(map(_spellings, form))
+    is_commonplace = form.isalnum() and len(form) < DISTINCTIVE_LENGTH and any(form in each for each in secrets)
+    return f"{_STARTS}{spelled}{_ENDS}" if is_commonplace else spelled
 
 
 def _forms(secret: str) -> Iterator[str]:

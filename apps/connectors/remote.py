@@ -8,6 +8,7 @@ from collections import defaultdict, deque
 from collections.abc import AsyncIterator, Iterable
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 from urllib.parse import quote_plus
 
@@ -15,9 +16,10 @@ import httpx2
 from django.conf import settings
 
 from apps.connectors import replies, requests
-from apps.connectors.errors import CallFailed, not_sent, unanswered
+from apps.connectors.errors import CallFailed, Declined, not_sent, unanswered
 from apps.connectors.models import Connection
 from apps.connectors.redaction import Redactor
+from apps.connectors.sign_in import why_not_signed_in
 from apps.connectors.threads import off_loop
 from apps.core import loop, outbound
 from apps.core.notes import Note, note
@@ -63,9 +65,8 @@ class Remote:
         elif connection.auth == Connection.Auth.OAUTH:
             self._hidden.append(_basic(quote_plus(connection.username), quote_plus(self._secret)))
 
-    @property
-    def redactor(self) -> Redactor:
-        return Redactor([*self._hidden, *self._tokens.obtained])
+    def new_redactor(self) -> Redactor:
+        return Redactor(self._hidden, self._tokens.obtained)
 
     @property
     def _tokens(self) -> _Tokens:
@@ -98,10 +99,16 @@ class Remote:
                 reply = await outbound.send(request, seconds=left, max_bytes=max_bytes, allowed=self.allowed)
             except outbound.Failure as failure:
                 raise self.explain(failure, seconds=seconds, read_only=read_only) from None
-        if reply.status == 401:
+        wants_pages = self.connection.kind == Connection.Kind.READER
+        problem = await off_loop(partial(why_not_signed_in, request.url, reply, wants_pages=wants_pages))
+        if problem or reply.status == 401:
             self.forget_token()
+        if problem and 400 <= reply.status < 500 and not reply.was_redirected:
+            raise Declined(self.about(problem))
+        if problem:
+            raise unanswered(self.about(problem), read_only=read_only, is_transient=False)
         if not reply.is_success:
-            error = await off_loop(replies.failure_of, reply, self.name, self.redactor, read_only)
+            error = await off_loop(replies.failure_of, reply, self.name, self.new_redactor(), read_only)
             error.status = reply.status
             raise error
         return reply
@@ -111,7 +118,7 @@ class Remote:
         request = httpx2.Request("GET", requests.join(self.connection.url, path), params=query)
         reply = await self.send(request, seconds=SECONDS, max_bytes=settings.HNS_MAX_REPLY_MB * MB, read_only=True)
         try:
-            return await off_loop(replies.read, reply, self.redactor)
+            return await off_loop(replies.read, reply, self.new_redactor())
         except replies.Unusable as error:
             raise unanswered(self.about(error.reason), read_only=True) from None
 
@@ -168,7 +175,7 @@ class Remote:
                 break
         if not reply.is_success:
             problem = note("The token address answered HTTP %(status)s.", status=reply.status)
-            log = await off_loop(replies.excerpt, reply.content.decode(errors="replace"), self.redactor)
+            log = await off_loop(replies.excerpt, reply.content.decode(errors="replace"), self.new_redactor())
             raise not_sent(self._no_token(problem), log=log, is_transient=reply.status >= 500)
         try:
             answer = json.loads(reply.content)

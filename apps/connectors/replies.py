@@ -8,6 +8,7 @@ from typing import Any
 import httpx2
 from django.conf import settings
 
+from apps.connectors import programs
 from apps.connectors.errors import CallFailed, Declined, unanswered
 from apps.connectors.redaction import Redactor
 from apps.core.notes import Note, note
@@ -15,6 +16,7 @@ from apps.core.outbound import Reply
 from apps.sandbox.config import MB
 
 EXCERPT_LENGTH = 1000
+SELECTOR_SECONDS = 5
 # Plain text can pass for these: a token such as x+AGEAYgBj- would be rewritten.
 LOOK_LIKE_ASCII = ("utf-7", "hz")
 
@@ -78,17 +80,23 @@ def _number(written: str) -> float | str:
     return number if Decimal(repr(number)) == Decimal(written) else written
 
 
-def select(value: Any, selector: str) -> Any:
-    import jmespath
-
-    if not selector or value is None:
-        return value
+def select(value: Any, selector: str, seconds: int) -> Any:
     if isinstance(value, str):
         raise Unusable(note("The reply is not JSON, so the tool’s selector cannot apply."))
+    limit = settings.HNS_SANDBOX.limits.max_result_mb
     try:
-        return jmespath.search(selector, value)
-    except (ValueError, TypeError, ArithmeticError):
-        raise Unusable(note("The tool’s selector does not fit the reply.")) from None
+        written = programs.run("selecting", content=json.dumps([selector, value, limit * MB]).encode(), seconds=seconds)
+    except TimeoutError:
+        raise Unusable(note("The tool’s selector takes more than %(limit)s s.", limit=seconds)) from None
+    if written is None:
+        raise Unusable(note("The tool’s selector does not fit the reply."))
+    if not written:
+        raise _too_large(limit)
+    return json.loads(written)
+
+
+def _too_large(limit: int) -> Unusable:
+    return Unusable(note("The result is larger than %(limit)s MB (HNS_MAX_RESULT_MB).", limit=limit))
 
 
 def bounded(value: Any) -> Any:
@@ -98,7 +106,7 @@ def bounded(value: Any) -> Any:
     except (ValueError, TypeError, RecursionError):
         raise Unusable(note("The reply is not valid JSON.")) from None
     if len(written) > limit * MB:
-        raise Unusable(note("The result is larger than %(limit)s MB (HNS_MAX_RESULT_MB).", limit=limit))
+        raise _too_large(limit)
     return json.loads(written)
 
 

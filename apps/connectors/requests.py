@@ -8,12 +8,14 @@ from urllib.parse import quote, unquote, urlencode
 
 import httpx2
 
-from apps.connectors.binding import Bound, between_commas
+from apps.connectors import styles
+from apps.connectors.binding import Bound
 from apps.connectors.errors import NotSent
 from apps.connectors.parameters import PLACEHOLDER, Parameter, Place, Source
-from apps.connectors.values import as_text
 from apps.core.notes import note
 
+JSON = "application/json"
+FORM = "application/x-www-form-urlencoded"
 MAX_ADDRESS_LENGTH = 16_000
 CONTROL = re.compile(r"[\x00-\x1f\x7f\x85\u2028\u2029]")
 
@@ -41,7 +43,7 @@ def build(method: str, base: str, path: str, bound: Bound, *, content: bytes = b
     headers = httpx2.Headers({"Content-Type": media} if media else {}, encoding="utf-8")
     for parameter, value in bound:
         if parameter.place == Place.HEADER:
-            if CONTROL.search(written := _joined(parameter, value)):
+            if CONTROL.search(written := styles.joined(parameter, value)):
                 raise NotSent(note("%(name)s cannot hold a line break or a control character.", name=parameter.name))
             headers[parameter.target] = written.strip()
     return httpx2.Request(method, address, headers=headers, content=content)
@@ -72,7 +74,7 @@ def _placed(container: Any, steps: Sequence[str], value: Any) -> Any:
 
 
 def _path(template: str, bound: Bound) -> str:
-    values = {p.target: _segment(p, _joined(p, value)) for p, value in bound if p.place == Place.PATH}
+    values = {p.target: _segment(p, styles.joined(p, value)) for p, value in bound if p.place == Place.PATH}
     path = PLACEHOLDER.sub(lambda match: values[match[1]], template)
     if climbs(path):
         raise NotSent(note("A value in the path cannot be . or .., nor contain ../"))
@@ -87,14 +89,5 @@ def _segment(parameter: Parameter, value: str) -> str:
 
 def _pairs(bound: Bound, place: Place) -> Iterator[tuple[str, str]]:
     for parameter, value in bound:
-        if parameter.place != place or value is None:
-            continue
-        if isinstance(value, list) and not parameter.comma_separated:
-            # An empty list is sent too: left out, a filter would match everything.
-            yield from ((parameter.target, as_text(item)) for item in value or [""])
-        else:
-            yield parameter.target, _joined(parameter, value)
-
-
-def _joined(parameter: Parameter, value: Any) -> str:
-    return between_commas(parameter, value) if isinstance(value, list) else "" if value is None else as_text(value)
+        if parameter.place == place and (value is not None or parameter.takes_null):
+            yield from styles.pairs(parameter, value)

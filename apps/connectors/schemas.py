@@ -9,6 +9,8 @@ from urllib.parse import unquote
 
 import regex
 
+from apps.core.notes import Note
+from apps.core.schema_faults import cause_of
 from hns.worker.schema import JSON_TYPES, Schema, choices, portable
 
 MAX_DEPTH = 6
@@ -167,12 +169,12 @@ def _keywords(flat: dict[str, Any]) -> Schema:
     return kept
 
 
-def first_fault(schema: Schema, value: Any) -> tuple[list[str], str] | None:
+def first_fault(schema: Schema, value: Any) -> tuple[list[str], Note] | None:
     """Where the value departs from a schema that `Inliner` made, and how."""
     from jsonschema.exceptions import best_match
 
     if fault := best_match(_validator()(schema).iter_errors(value)):
-        return [str(step) for step in fault.absolute_path], text(fault.message[-500:])
+        return [str(step) for step in fault.absolute_path], cause_of(fault)
     return None
 
 

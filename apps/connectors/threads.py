@@ -11,6 +11,7 @@ T = TypeVar("T")
 GENERAL = ThreadPoolExecutor(4, thread_name_prefix="hns-connectors")
 # Each waits for the process that reads one web page, which may take seconds and must not hold up other kinds of tool.
 PAGES = ThreadPoolExecutor(4, thread_name_prefix="hns-pages")
+SELECTORS = ThreadPoolExecutor(4, thread_name_prefix="hns-selectors")
 
 
 async def off_loop(function: Callable[..., T], *args: Any, threads: ThreadPoolExecutor = GENERAL) -> T:

@@ -28,6 +28,14 @@ class ConnectorSerializer(api.ModelSerializer):
 
 class DocumentSerializer(api.FileSerializer):
     name = serializers.CharField(required=False, max_length=150, help_text="By default, the document's title.")
+    replace = serializers.BooleanField(
+        default=None,
+        allow_null=True,
+        help_text="Whether to replace a connector of that name. By default, if `name` is given.",
+    )
+
+    def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
+        return attrs | {"replace": "name" in attrs if attrs["replace"] is None else attrs["replace"]}
 
 
 class ActivitySerializer(api.ModelSerializer):
@@ -51,7 +59,7 @@ class ConnectorViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, api.Vie
 
     @extend_schema(request=DocumentSerializer, responses={201: ConnectorSerializer})
     def create(self, request: Request) -> Response:
-        """Import an OpenAPI 3 document, in JSON or YAML. Under an existing name, it replaces the activities."""
+        """Import an OpenAPI 3 document, in JSON or YAML."""
         self.actor.require_administrator()
         connector = catalogue.import_connector(actor=self.actor, **self.validated(DocumentSerializer))
         return self.present(self.get_queryset().get(pk=connector.pk), status.HTTP_201_CREATED)

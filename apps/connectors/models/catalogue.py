@@ -61,6 +61,8 @@ class Activity(models.Model):
     method = models.CharField(_("method"), max_length=6, choices=Method)
     path = models.CharField(_("path"), max_length=2000)
     body_format = models.CharField(max_length=4, choices=BodyFormat, default=BodyFormat.JSON)
+    # Of a JSON body, when it is not application/json.
+    media_type = models.CharField(max_length=150, blank=True)
     selector = models.TextField(blank=True)
     parameters = JsonTextField(default=list)
 

@@ -126,6 +126,8 @@ class UpstreamTool(models.Model):
     # What the server said last, and what an administrator agreed to.
     offered = JsonTextField(null=True)
     pinned = JsonTextField(null=True)
+    # While it is unticked, the definition that pipelines' tools still have.
+    last_pinned = JsonTextField(null=True)
 
     class Meta:
         verbose_name = _("tool of an MCP server")

@@ -74,6 +74,7 @@ class OutsideTool(models.Model):
         help_text=_("What follows the connection’s address, with parameters in braces: /orders/{number}"),
     )
     body_format = models.CharField(_("body format"), max_length=4, choices=BodyFormat, default=BodyFormat.JSON)
+    media_type = models.CharField(max_length=150, blank=True, editable=False)
     changes_nothing = models.BooleanField(
         _("only reads, although it is not a GET"),
         default=False,
@@ -91,6 +92,8 @@ class OutsideTool(models.Model):
         help_text=_("A JMESPath expression, such as order.status or items[].name. Leave it empty for the whole reply."),
     )
     parameters = JsonTextField(_("parameters"), default=list, editable=False)
+    # See `apps.connectors.redefining`.
+    absent_parameters = JsonTextField(_("parameters set aside"), default=list, editable=False)
     secrets: Secrets = SecretsField(_("secrets"))  # type: ignore[assignment]
 
     objects = OutsideToolQuerySet.as_manager()
@@ -135,6 +138,9 @@ class OutsideTool(models.Model):
 
     def get_parameters(self) -> list[Parameter]:
         return [Parameter(**stored) for stored in self.parameters]
+
+    def get_absent_parameters(self) -> list[Parameter]:
+        return [Parameter(**stored) for stored in self.absent_parameters]
 
     def possible_connections(self) -> ConnectionQuerySet:
         kinds = CONNECTION_KINDS[self.kind]

@@ -14,8 +14,8 @@ from apps.core.notes import note
 MAX_WARNINGS = 200
 
 
-def import_connector(*, actor: Actor, file: IO[bytes], name: str = "") -> Connector:
-    """Under an existing name, this replaces that connector's activities. Tools already added stay as they are."""
+def import_connector(*, actor: Actor, file: IO[bytes], name: str = "", replace: bool = False) -> Connector:
+    """With `replace`, a connector of the same name gets these activities. Tools already added stay as they are."""
     from apps.connectors.documents import read_document, refusal
     from apps.connectors.openapi import Catalogue
 
@@ -32,6 +32,9 @@ def import_connector(*, actor: Actor, file: IO[bytes], name: str = "") -> Connec
         connector = Connector.objects.filter(name=name).first() or Connector()
         if connector.is_built_in:
             raise Refused(note("%(name)s is built in. Choose another name.", name=name), field="name")
+        if connector.pk and not replace:
+            reason = note("There is already a connector named %(name)s. Choose another name, or replace it.", name=name)
+            raise Refused(reason, field="name")
         connector.warnings = [warning.as_json() for warning in catalogue.warnings[:MAX_WARNINGS]]
         editing.save(connector, {"name": name, "description": catalogue.description, "url": catalogue.url}, actor=actor)
         Activity.objects.filter(connector=connector).only("pk").delete()

@@ -69,5 +69,5 @@ async def _test_search(remote: Remote) -> Note:
             hint = note("In SearXNG’s settings.yml, json must be among the formats under search.")
             raise CallFailed(Note.join([failure.reason, hint])) from None
         raise
-    found = await off_loop(web.digest, reply, remote.redactor)
+    found = await off_loop(web.digest, reply, remote.new_redactor())
     return note("The connection works. Results of a trial search: %(count)s.", count=len(found["results"]))

@@ -86,7 +86,7 @@ def blank_tool(
     elif kind == Kind.ACTIVITY:
         if activity is None:
             raise Refused(note("Choose an activity."), field="activity")
-        copied = ("connector", "name", "description", "method", "path", "body_format", "selector")
+        copied = ("connector", "name", "description", "method", "path", "body_format", "media_type", "selector")
         defaults = {name: getattr(activity, name) for name in copied}
         defaults["parameters"] = [Parameter(**stored) for stored in activity.parameters]
     elif kind == Kind.MCP:
@@ -121,8 +121,9 @@ def _save(actor: Actor, tool: OutsideTool, values: dict[str, Any], *, refetch: b
         parameters = _adjusted(tool.get_parameters(), given or ())
         if wanted.connection and cascades.is_due(tool, parameters, anyway=refetch or is_reconnected):
             _require_connection(wanted)
-            parameters = cascades.fetch(wanted, parameters)
-        parameters = _adjusted(parameters, given or (), known=tool.get_parameters())
+            fields = cascades.fetch(wanted, parameters)
+            parameters, values["absent_parameters"] = fields.current, fields.absent_as_json()
+        parameters = _adjusted(parameters, _decisions(tool, given or ()), known=tool.get_parameters())
     check_request(wanted, parameters)
 
     with revision.changing():
@@ -205,6 +206,16 @@ def _inlined(schema: Any) -> dict[str, Any]:
     return inlined
 
 
+def _decisions(tool: OutsideTool, given: Given) -> Given:
+    """A form sends every setting again. Those left as they were say nothing of a field that has just been fetched."""
+    stored = {parameter.name: parameter for parameter in tool.get_parameters()}
+
+    def is_new(name: str, key: str, value: Any) -> bool:
+        return key == "name" or name not in stored or value != getattr(stored[name], key)
+
+    return [{key: value for key, value in each.items() if is_new(each["name"], key, value)} for each in given]
+
+
 def _adjusted(parameters: list[Parameter], given: Given, *, known: list[Parameter] | None = None) -> list[Parameter]:
     """With an editor's settings. Once `known` is given, a name that is neither there nor here is a mistake."""
     by_name = {parameter.name: parameter for parameter in parameters}
@@ -212,7 +223,7 @@ def _adjusted(parameters: list[Parameter], given: Given, *, known: list[Paramete
         if parameter := by_name.get(name := values.get("name", "")):
             if not (known is not None and parameter.cascades):  # fetching has settled it
                 if values.get("source", parameter.source) != parameter.source:
-                    parameter = replace(parameter, value=None, secret=False, argument="", context="")
+                    parameter = parameter.without_value()
                 by_name[name] = replace(parameter, **{key: values[key] for key in SETTINGS if key in values})
             for key in values.keys() - SETTINGS:
                 if known is None and values[key] != getattr(parameter, key):

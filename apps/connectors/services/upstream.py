@@ -9,7 +9,8 @@ from apps.connectors.binding import bind
 from apps.connectors.definitions import record_definitions
 from apps.connectors.errors import CallFailed
 from apps.connectors.models import Connection, OutsideTool, UpstreamTool
-from apps.connectors.parameters import Parameter, Source, from_schema, keeping_settings
+from apps.connectors.parameters import Parameter, from_schema
+from apps.connectors.redefining import redefine
 from apps.connectors.remote import SECONDS, Remote
 from apps.core import audit, editing, loop, revision
 from apps.core.actors import Actor
@@ -48,10 +49,11 @@ def pin_tool(*, actor: Actor, tool: UpstreamTool, sha256: str) -> UpstreamTool:
                 note("The server has changed %(name)s since you read it. Read it again.", name=tool), field="sha256"
             )
         if tool.pinned != tool.offered:
-            previous, tool.pinned = tool.pinned, tool.offered
+            previous = tool.pinned or tool.last_pinned or {}
+            tool.pinned, tool.last_pinned = tool.offered, None
             tool.save()
             for attached in tool.tools.select_related("pipeline"):
-                _follow(attached, previous or {}, tool.pinned, actor)
+                _follow(attached, previous, tool.pinned, actor)
             description = note("Tool %(name)s ticked, as defined by %(sha256)s.", name=tool, sha256=sha256)
             audit.record("connection.tool_pinned", actor=actor, subject=tool.connection, description=description)
     return tool
@@ -62,7 +64,7 @@ def untick_tool(*, actor: Actor, tool: UpstreamTool) -> UpstreamTool:
     with revision.changing():
         tool.refresh_from_db()
         if tool.pinned is not None:
-            tool.pinned = None
+            tool.pinned, tool.last_pinned = None, tool.pinned
             tool.save()
             description = note("Tool %(name)s unticked.", name=tool)
             audit.record("connection.tool_unticked", actor=actor, subject=tool.connection, description=description)
@@ -83,22 +85,16 @@ def tick_tools(*, actor: Actor, connection: Connection, shown: Mapping[str, str]
 
 def _follow(attached: OutsideTool, old: Mapping[str, Any], new: Mapping[str, Any], actor: Actor) -> None:
     """Give a pipeline's tool the new definition, keeping what its editors decided and the words that they changed."""
-    before = {parameter.name: parameter for parameter in attached.get_parameters()}
-    old_words = {parameter.name: parameter.description for parameter in parameters_of(old)}
     fresh = parameters_of(new)
-    # A field that editors kept from the model may have come back under another name.
-    lost = {name for name, p in before.items() if p.source != Source.MODEL} - {p.name for p in fresh}
-    parameters = []
-    for defined, parameter in zip(fresh, keeping_settings(fresh, list(before.values())), strict=True):
-        previous = before.get(parameter.name)
-        if previous and previous.description == old_words.get(parameter.name):
-            parameter = replace(parameter, description=defined.description)
-        is_retyped = previous and previous.type != parameter.type and previous.source != Source.MODEL
-        if is_retyped or (lost and not previous):
-            parameter = replace(defined, source=Source.NONE.value, required=True)
-        parameters.append(parameter)
+    fields = redefine(attached, attached.get_parameters(), fresh, may_rename=True)
+    old_words = {parameter.position: parameter.description for parameter in parameters_of(old)}
+    parameters = [
+        replace(kept, description=defined.description) if kept.description == old_words.get(kept.position) else kept
+        for defined, kept in zip(fresh, fields.current, strict=True)
+    ]
     values: dict[str, Any] = {
         "parameters": [parameter.as_json() for parameter in parameters],
+        "absent_parameters": fields.absent_as_json(),
         "secrets": Secrets({p.name: attached.secrets[p.name] for p in parameters if p.secret}),
     }
     if attached.description == description_of(old):

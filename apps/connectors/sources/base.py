@@ -5,14 +5,16 @@ from dataclasses import replace
 from typing import Any
 
 from django.conf import settings
+from django.utils.translation import gettext as _
 
 from apps.connectors import replies
 from apps.connectors.binding import Bound, bind
 from apps.connectors.errors import unanswered
 from apps.connectors.models import OutsideTool
 from apps.connectors.parameters import Context, Source, input_schema
+from apps.connectors.redaction import Redactor
 from apps.connectors.remote import Remote
-from apps.connectors.threads import off_loop
+from apps.connectors.threads import SELECTORS, off_loop
 from apps.pipelines.sources import CallContext, Result, Tool, ToolSource
 
 
@@ -47,14 +49,28 @@ class OutsideSource(ToolSource):
     async def call(self, tool: Tool, arguments: dict[str, Any], context: CallContext) -> Result:
         context = replace(context, idempotency_key=context.idempotency_key or str(uuid.uuid4()))
         bound = await off_loop(self._bind, arguments, context)
+        redactor = self.remote.new_redactor()
         try:
-            return Result({"result": await off_loop(replies.bounded, await self.run(bound, context))})
+            result = await off_loop(replies.bounded, await self.run(bound, context, redactor))
         except replies.Unusable as error:
             raise unanswered(self.remote.about(error.reason), read_only=tool.read_only, is_transient=False) from None
+        if not redactor.has_hidden:
+            return Result({"result": result})
+        notice = _(
+            "The reply held the same text as a secret, which was replaced with [secret]. Say so if the answer depends "
+            "on it, and do not guess it."
+        )
+        return Result({"result": result, "notice": notice}, log=notice)
 
     @abstractmethod
-    async def run(self, bound: Bound, context: CallContext) -> Any:
+    async def run(self, bound: Bound, context: CallContext, redactor: Redactor) -> Any:
         """The result, without secrets."""
+
+    async def select(self, value: Any) -> Any:
+        if not self.row.selector or value is None:
+            return value
+        seconds = min(replies.SELECTOR_SECONDS, self.row.timeout_seconds)
+        return await off_loop(replies.select, value, self.row.selector, seconds, threads=SELECTORS)
 
     def _bind(self, given: dict[str, Any], context: CallContext) -> Bound:
         facts: dict[str, Any] = {

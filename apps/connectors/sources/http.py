@@ -10,19 +10,16 @@ from apps.connectors.binding import Bound
 from apps.connectors.models import BodyFormat
 from apps.connectors.parameters import Place
 from apps.connectors.redaction import Redactor
+from apps.connectors.requests import FORM, JSON
 from apps.connectors.sources.base import OutsideSource
 from apps.connectors.threads import off_loop
 from apps.core import outbound
 from apps.pipelines.sources import CallContext
 
-JSON = "application/json"
-FORM = "application/x-www-form-urlencoded"
-
 
 class ApiSource(OutsideSource):
-    async def run(self, bound: Bound, context: CallContext) -> Any:
-        reply = await self.send(await off_loop(self.request, bound, context))
-        return await off_loop(self.present, reply, self.remote.redactor)
+    async def run(self, bound: Bound, context: CallContext, redactor: Redactor) -> Any:
+        return await self.present(await self.send(await off_loop(self.request, bound, context)), redactor)
 
     async def send(self, request: httpx2.Request) -> outbound.Reply:
         row = self.row
@@ -35,15 +32,16 @@ class ApiSource(OutsideSource):
             return self.build(bound)
         if self.row.body_format == BodyFormat.FORM:
             return self.build(bound, content=requests.encode_form(bound), media=FORM)
-        return self.build(bound, content=requests.encode_json(requests.json_body(bound)), media=JSON)
+        content = requests.encode_json(requests.json_body(bound))
+        return self.build(bound, content=content, media=self.row.media_type or JSON)
 
     def build(self, bound: Bound, **body: Any) -> httpx2.Request:
         return requests.build(self.row.method, self.remote.connection.url, self.row.path, bound, **body)
 
-    def present(self, reply: outbound.Reply, redactor: Redactor) -> Any:
+    async def present(self, reply: outbound.Reply, redactor: Redactor) -> Any:
         # Secrets go first: a selector could reverse or split one past recognition.
-        value = replies.read(reply, redactor)
-        return {"status": reply.status} if value is None else replies.select(value, self.row.selector)
+        value = await off_loop(replies.read, reply, redactor)
+        return {"status": reply.status} if value is None else await self.select(value)
 
 
 class WebhookSource(ApiSource):

@@ -3,11 +3,7 @@
 import asyncio
 import html
 import json
-import logging
-import subprocess
-import sys
 import time
-from pathlib import Path
 from typing import Any
 
 import httpx2
@@ -15,7 +11,7 @@ from django.conf import settings
 from django.utils.html import strip_tags
 from django.utils.translation import gettext as _
 
-from apps.connectors import replies, requests
+from apps.connectors import programs, replies, requests
 from apps.connectors.binding import Bound
 from apps.connectors.errors import NotSent
 from apps.connectors.models import Connection
@@ -28,12 +24,20 @@ from apps.core import outbound
 from apps.core.notes import note
 from apps.pipelines.sources import CallContext
 
-logger = logging.getLogger(__name__)
-
 RESULTS = 8
 BRAVE_URL = "https://api.search.brave.com/res/v1"
 BRAVE_HEADER = "X-Subscription-Token"
-EXTRACTOR = Path(__file__).parents[1] / "main_text.py"
+# Brave has these, and otherwise the usual two letters with no region.
+BRAVE_LANGUAGES = {
+    "ja": "jp",
+    "no": "nb",
+    "nn": "nb",
+    "en-gb": "en-gb",
+    "pt": "pt-pt",
+    "pt-br": "pt-br",
+    "zh": "zh-hans",
+    **dict.fromkeys(("zh-hant", "zh-tw", "zh-hk", "zh-mo"), "zh-hant"),
+}
 
 
 def search_defaults() -> dict[str, Any]:
@@ -74,11 +78,17 @@ def reader_defaults() -> dict[str, Any]:
 
 def search_request(connection: Connection, query: str, language: str = "") -> httpx2.Request:
     if connection.kind == Connection.Kind.BRAVE:
+        language = _for_brave(language)
         path, options = "web/search", {"count": str(RESULTS), "text_decorations": "false", "search_lang": language}
     else:
         path, options = "search", {"format": "json", "language": language}
     given = {"q": query} | {name: value for name, value in options.items() if value}
     return httpx2.Request("GET", requests.join(connection.url, path), params=given)
+
+
+def _for_brave(language: str) -> str:
+    first, *others = language.strip().lower().replace("_", "-").split("-")
+    return BRAVE_LANGUAGES.get("-".join([first, *others[:1]])) or BRAVE_LANGUAGES.get(first, first)
 
 
 def digest(reply: outbound.Reply, redactor: Redactor) -> dict[str, Any]:
@@ -108,12 +118,12 @@ class SearchSource(ApiSource):
     def request(self, bound: Bound, context: CallContext) -> httpx2.Request:
         return search_request(self.remote.connection, **{parameter.name: value for parameter, value in bound})
 
-    def present(self, reply: outbound.Reply, redactor: Redactor) -> Any:
-        return digest(reply, redactor)
+    async def present(self, reply: outbound.Reply, redactor: Redactor) -> Any:
+        return await off_loop(digest, reply, redactor)
 
 
 class ReaderSource(ApiSource):
-    async def run(self, bound: Bound, context: CallContext) -> Any:
+    async def run(self, bound: Bound, context: CallContext, redactor: Redactor) -> Any:
         values = {parameter.name: value for parameter, value in bound}
         try:
             request = httpx2.Request("GET", values["url"].strip(), headers={"Accept": "text/html, text/*;q=0.8"})
@@ -124,8 +134,8 @@ class ReaderSource(ApiSource):
         reply = await self.send(request)
         try:
             async with asyncio.timeout(deadline - time.monotonic()):  # it may have to wait for a thread
-                return await off_loop(_page, reply, start, self.remote.redactor, deadline, threads=PAGES)
-        except (TimeoutError, subprocess.TimeoutExpired):
+                return await off_loop(_page, reply, start, redactor, deadline, threads=PAGES)
+        except TimeoutError:
             late = note("The page's text could not be read within %(limit)s s.", limit=seconds)
             raise replies.Unusable(late) from None
 
@@ -156,13 +166,10 @@ def _main_text(reply: outbound.Reply, deadline: float) -> tuple[str, str]:
 
 
 def _extract(reply: outbound.Reply, deadline: float) -> tuple[str, str]:
-    # -P keeps the program's folder, whose `requests` is not the library, out of its imports.
-    command, content = [sys.executable, "-P", str(EXTRACTOR)], reply.content
+    options, content = [], reply.content
     if "charset" in reply.headers.get("content-type", "").lower():
-        command, content = [*command, "--utf-8"], replies.decoded(reply).encode(errors="replace")
-    done = subprocess.run(command, input=content, capture_output=True, timeout=deadline - time.monotonic(), check=False)
-    if done.returncode:
-        logger.warning("A page's text could not be extracted (status %s): %r", done.returncode, done.stderr[-1000:])
+        options, content = ["--utf-8"], replies.decoded(reply).encode(errors="replace")
+    if (written := programs.run("main_text", *options, content=content, seconds=deadline - time.monotonic())) is None:
         raise replies.Unusable(note("The page's text could not be read."))
-    title, found = json.loads(done.stdout)
+    title, found = json.loads(written)
     return " ".join(text(title, 300).split()), found or ""

@@ -30,10 +30,12 @@ class ImportForm(forms.Form):
         label=_("Name"),
         required=False,
         max_length=150,
-        help_text=_(
-            "By default, the document’s title. Under an existing name, the activities are replaced, and tools that "
-            "were already added stay as they are."
-        ),
+        help_text=_("By default, the document’s title."),
+    )
+    replace = forms.BooleanField(
+        label=_("Replace the connector that has this name"),
+        required=False,
+        help_text=_("Its activities are replaced. Tools that were already added stay as they are."),
     )
 
 
@@ -59,7 +61,8 @@ class ConnectorAdmin(ServiceAdmin):
         actor = actor_of(request)
         actor.require_administrator()
         data, files = (request.POST, request.FILES) if request.method == "POST" else (None, None)
-        form = ImportForm(data, files, initial={"name": request.GET.get("name")}, label_suffix="")
+        name = request.GET.get("name")
+        form = ImportForm(data, files, initial={"name": name, "replace": bool(name)}, label_suffix="")
         if form.is_valid():
             with refusal_on(form):
                 connector = catalogue.import_connector(actor=actor, **form.cleaned_data)

@@ -55,7 +55,8 @@ class SourceForm(StampedForm, forms.Form):
         self.initial = self._initial(self.parameter)
         self.empty_permitted &= not original
         self._offer("argument", [NOTHING, *((name, name) for name in arguments)])
-        model, fixed, *others = Source.choices
+        model, fixed, *others, undecided = Source.choices
+        others += [undecided] * (self.parameter.source == Source.UNDECIDED)
         self._offer("source", [model, fixed, (SECRET, _("A fixed secret")), *others])
         if self.parameter.secret:
             self.fields["secret"].widget.attrs["placeholder"] = _("Stored. Leave this empty to keep it.")

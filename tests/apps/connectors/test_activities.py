@@ -4,7 +4,7 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from apps.connectors.models import Activity, Connector
-from tests.support.jira import ACCOUNT
+from tests.support.jira import ACCOUNT, API
 from tests.support.people import PIPELINE
 from tests.support.services import Answer, connect
 
@@ -91,7 +91,12 @@ def test_a_yaml_document_becomes_requests_and_no_remote_reference_is_fetched(
     )
     assert len(service.received) == 1
 
-    upload(admin, SHOP.replace("updateOrder", "changeOrder").encode())
+    newer = SHOP.replace("updateOrder", "changeOrder").encode()
+    assert "already a connector named Boutique" in upload(admin, newer).json()["message"]
+    form = {"file": SimpleUploadedFile("api.yaml", newer), "name": "Boutique"}
+    assert "already a connector named Boutique" in admin.pages.post("/admin/connectors/connector/add/", form).text
+    assert Activity.objects.get(connector__name="Boutique").name == "update_order"
+    upload(admin, newer, replace=True)
     assert [activity.name for activity in Activity.objects.filter(connector__name="Boutique")] == ["change_order"]
     assert member.call("update_order", **given).status_code == 200
     assert "it is used by" in admin.delete("connectors/Boutique/").json()["message"]
@@ -210,6 +215,36 @@ def test_cascading_fields_are_set_by_the_editor_and_decide_the_schema(atlassian,
     assert "must be set first: issue_type" in choose(project="HR")["problem"]
     jira.stop()
     assert "could not be fetched" in choose(project="OPS")["message"]
+
+
+def test_a_fixed_field_stays_fixed_when_the_issue_type_goes_and_comes_back(atlassian, jira, editor, attach, member):
+    def choose(kind, *settings):
+        return editor.patch(CREATE, parameters=[{"name": "issue_type", "value": kind}, *settings]).json()
+
+    cascade = [{"name": "project", "value": "OPS"}, {"name": "issue_type", "value": "Bug"}]
+    fixed = {"name": "gravite", "source": "fixed", "value": "Low"}
+    attach("activity", connection="jira", activity="jira_create_issue", parameters=[*cascade, fixed])
+
+    assert [choose(kind)["problem"] for kind in ("Task", "Bug")] == ["", ""]
+    assert "no argument named 'gravite'" in member.call("jira_create_issue", summary="x", gravite="High").text
+    member.call("jira_create_issue", summary="Feu")
+    assert jira.last.json["fields"]["customfield_10050"] == {"value": "Low"}
+
+    # Another field of the same title. The form sends its setting again along with the next change of type.
+    namesake = {"fieldId": "customfield_7", "name": "Gravité", "schema": {"type": "string"}}
+    jira.answers[f"{API}/issue/createmeta/OPS/issuetypes/2"] = {"fields": [namesake]}
+    assert "must be set first: gravite" in choose("Task")["problem"]
+    choose("Task", opened := {"name": "gravite", "source": "model"})
+    assert [each["value"] for each in choose("Bug", opened)["parameters"] if each["name"] == "gravite"] == ["Low"]
+
+
+@pytest.mark.parametrize("status", [200, 404])
+def test_an_expired_jira_token_is_not_taken_for_no_issues(atlassian, jira, admin, attach, agent, status):
+    attach("activity", connection="jira", activity="jira_search_issues")
+    jira.answers = {"*": Answer({"issues": []}, status, {"X-Seraph-LoginReason": "AUTHENTICATED_FAILED"})}
+
+    assert "credentials, which may have expired" in agent.error("jira_search_issues", jql="project = OPS")
+    assert admin.post("connections/jira/test/").json()["ok"] is False
 
 
 def test_an_editor_asks_for_a_connection_and_is_told_when_it_is_granted(

@@ -1,5 +1,6 @@
 import base64
 import gzip
+import re
 from concurrent.futures import ThreadPoolExecutor
 from urllib.parse import parse_qs
 
@@ -322,3 +323,57 @@ def test_a_stalled_service_holds_up_neither_package_tools_nor_other_connections(
         assert (len(service.received), any(call.done() for call in waiting)) == (11, False)
         service.released.set()
     assert [call.result() for call in waiting] == [{"result": {"late": True}}] * 40
+
+
+def test_a_sign_in_page_is_neither_a_result_nor_a_working_connection(crm, service, admin, attach, member):
+    def moved(to):
+        return Answer(status=302, headers={"Location": to})
+
+    page = {"Content-Type": "text/html"}
+    service.answers |= {
+        "/api/named": moved("/account/login?next=/api/named"),
+        "/account/login": {"message": "Please sign in."},
+        "/api/scripted": moved("/portal"),
+        "/portal": Answer(b"<div id=app></div>", headers=page),
+        "/api/in_place": Answer(b'<html><input name="p" type="password">'),
+        "/api/old": moved("/api/new"),
+        "/api/new": {"total": 3},
+        "/api/report": moved("/api/report/"),
+        "/api/report/": Answer(b"<p>3</p>", headers=page),
+    }
+    attach(path="/{page}")
+
+    for name in ("named", "scripted", "in_place"):
+        assert re.search("sign.in", member.call("order", page=name).json()["message"])
+        admin.patch("connections/crm/", test_path=f"/{name}")
+        assert admin.post("connections/crm/test/").json()["ok"] is False
+    assert [member.call("order", page=name).json()["result"] for name in ("old", "report")] == [
+        {"total": 3},
+        "<p>3</p>",
+    ]
+
+
+def test_a_selector_that_would_never_end_is_stopped(crm, service, attach, member):
+    service.answers["*"] = [1]
+    doubled = "[@, @] | " * 60
+    attach(selector=f"({doubled}@) == ({doubled}@)", timeout_seconds=1)
+
+    assert "selector takes more than 1 s" in member.call("order").json()["message"]
+
+
+@pytest.mark.parametrize(
+    ("schema", "value", "words"),
+    [
+        ({"type": "string", "enum": ["a", "b"]}, "c", "a, b"),
+        ({"type": ["integer", "null"], "exclusiveMinimum": 4}, 1, "supérieure à 4"),
+        ({"type": "object", "properties": {"id": {}}, "required": ["id"]}, {}, "Il y faut aussi"),
+    ],
+)
+def test_a_value_that_does_not_fit_is_explained_in_the_readers_language(crm, editor, schema, value, words):
+    parameter = {"name": "a", "schema": schema, "source": "fixed", "value": value}
+    tool = {"kind": "api", "name": "order", "description": "An order.", "parameters": [parameter]}
+
+    answer = editor.api.post(f"/api/{PIPELINE}/outside-tools/", tool, format="json", headers={"Accept-Language": "fr"})
+
+    assert words in answer.json()["message"]
+    assert not re.search(r"\b(is|must|of)\b", answer.json()["message"])

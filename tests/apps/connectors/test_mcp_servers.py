@@ -1,6 +1,9 @@
+from typing import Literal
+
 import pytest
 
 from apps.connectors.errors import Declined, NotSent, OutcomeUnknown
+from apps.connectors.models import OutsideTool
 from apps.connectors.tasks import watch_mcp_servers
 from apps.core.actors import SYSTEM
 from apps.pipelines.calls import call_tool_blocking
@@ -113,6 +116,56 @@ def test_a_fixed_field_that_the_server_renames_is_not_handed_to_the_model(desk, 
     desk.server.remove_tool("find_ticket")
     watch_mcp_servers()
     assert "no longer offers" in editor.get(f"{TOOLS}find_ticket/").json()["problem"]
+
+
+def accept(desk, admin, function):
+    desk.redefine(function)
+    watch_mcp_servers()
+    tick(admin, "find_ticket")
+
+
+def without_tenant(number: int) -> dict:
+    """Read one ticket."""
+
+
+def test_a_fixed_field_that_the_server_drops_and_restores_is_still_fixed(desk, ticket, admin, member):
+    def restored(number: int, tenant: str = "any") -> dict:
+        return {"tenant": tenant}
+
+    accept(desk, admin, without_tenant)
+    accept(desk, admin, restored)
+
+    assert member.call("find_ticket", number=7).json() == {"result": {"tenant": "acme"}}
+    assert "no argument named 'tenant'" in member.call("find_ticket", number=7, tenant="other").json()["message"]
+
+
+def renamed_later(number: int, company: str = "any") -> dict: ...
+
+
+def narrowed(number: int, tenant: Literal["globex", "initech"] = "globex") -> dict: ...
+
+
+@pytest.mark.parametrize("changes", [(without_tenant, renamed_later), (narrowed,)])
+def test_a_decision_that_no_longer_holds_waits_for_another_and_the_field_stays_optional(
+    desk, ticket, admin, editor, agent, changes
+):
+    for change in changes:
+        accept(desk, admin, change)
+
+    name = editor.get(f"{TOOLS}find_ticket/").json()["problem"].removeprefix("These fields must be set first: ")[:-1]
+    assert "find_ticket" not in agent.tools()
+    assert '"undecided" selected' in editor.pages.get(OutsideTool.objects.get().get_absolute_url()).text
+    editor.patch(f"{TOOLS}find_ticket/", parameters=[{"name": name, "source": "model"}])
+    schema = agent.tools()["find_ticket"].input_schema
+    assert (list(schema["properties"]), schema["required"]) == (["number", name], ["number"])
+
+
+def test_a_tool_that_is_ticked_again_takes_the_servers_new_words(desk, ticket, admin, agent):
+    admin.post(f"{LISTED}find_ticket/untick/")
+
+    accept(desk, admin, without_tenant)
+
+    assert agent.tools()["find_ticket"].description == "Read one ticket."
 
 
 def test_a_servers_failures_are_told_plainly_and_no_call_is_repeated(desk, admin, editor, attach, agent):

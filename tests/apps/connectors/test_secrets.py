@@ -97,7 +97,21 @@ def test_a_secret_stays_hidden_when_pasted_with_a_space_or_overlapped_by_another
     service.answers["*"] = lambda request: [request.headers["authorization"], request.headers["x-key"]]
     attach(parameters=[fixed("x-key", place="header", value=f"{CORE} "), fixed("q", value="rer c")])
 
-    assert member.call("order").json() == {"result": ["Bea[secret]", "[secret]"]}
+    assert member.call("order").json()["result"] == ["Bea[secret]", "[secret]"]
+
+
+@pytest.mark.parametrize("secret", ["2027", "demo"])
+def test_a_short_secret_alters_no_other_value_and_nothing_unannounced(crm, service, attach, agent, secret):
+    data = {"total": 12027.5, "rate": 0.2027, "price": "2027,50", "due": "2027-07-01", "kind": "demolition"}
+    service.answers |= {"/api/data": data, "/api/echo": lambda request: [f"pin%3D{secret}", request.query["pin"][0]]}
+    attach(path="/{page}", parameters=[fixed("pin", value=secret)])
+    attach(name="count", path="/echo", selector="length([?@ == '2027'])", parameters=[fixed("pin", value=secret)])
+
+    assert agent.call("order", page="data").structured_content == {"result": data}
+    echoed = agent.call("order", page="echo").structured_content
+    assert echoed["result"] == ["pin%3D[secret]", "[secret]"]
+    assert "replaced with [secret]" in echoed["notice"]
+    assert agent.call("count").structured_content["notice"] == echoed["notice"]
 
 
 @pytest.mark.parametrize(

@@ -50,6 +50,10 @@ def test_a_search_with_brave(settings, pipeline, service, attach, agent, admin):
     assert service.last.headers["x-subscription-token"] == "brave-key"
     assert "trial search: 1" in admin.post("connections/brave/test/").json()["message"]
 
+    for usual, braves in {"ja": "jp", "zh": "zh-hans", "zh-TW": "zh-hant", "pt_BR": "pt-br", "fr-FR": "fr"}.items():
+        agent.result("web_search", query="vis", language=usual)
+        assert service.last.query["search_lang"] == [braves]
+
     service.answers["/web/search"] = {"type": "search"}
     assert agent.result("web_search", query="x") == {"results": []}
     service.answers["/web/search"] = Answer({"error": "quota"}, 429)
