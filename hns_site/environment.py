@@ -3,6 +3,7 @@
 import ipaddress
 import logging
 import os
+import re
 import zoneinfo
 from typing import Any
 from urllib.parse import parse_qsl, unquote, urlsplit
@@ -41,6 +42,13 @@ def networks(name: str, default: str) -> list[str]:
             ipaddress.ip_network(entry)
     except ValueError as error:
         raise BadSetting(f"{name} must list addresses or networks, such as 10.0.0.5,172.16.0.0/12: {error}.") from None
+    return entries
+
+
+def origins(name: str) -> list[str]:
+    entries = [entry.removesuffix("/") for entry in os.environ.get(name, "").lower().replace(",", " ").split()]
+    if not all(re.fullmatch(r"[a-z][a-z0-9+.-]*://[\w.:\[\]-]+", entry) for entry in entries):
+        raise BadSetting(f"{name} must list whole origins with no path, such as https://chat.example.com.")
     return entries
 
 

@@ -171,6 +171,16 @@ def node(pipeline, release, writer):
     )
 
 
+@pytest.fixture
+def purchases(node, member, admin):
+    """The member's second pipeline, `achats`, which she has through the team Achats. A1 costs 6 there."""
+    team = create_team(actor=SYSTEM, name="Achats", members=[member.user])
+    purchases = create_pipeline(actor=SYSTEM, slug="achats", name="Achats", teams=[team])
+    create_node(actor=SYSTEM, pipeline=purchases, package=node.package, slug="tarifs")
+    admin.hand_in(tarifs.csv(6), node="pipelines/achats/nodes/tarifs")
+    return purchases
+
+
 @pytest.fixture(scope="session")
 def chromium():
     with Chromium() as chromium:

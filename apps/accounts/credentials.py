@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from typing import Any
 
+from django.conf import settings
 from django.db import DatabaseError
 from django.db.models import Model
 from django.utils import timezone
@@ -16,7 +17,7 @@ from apps.core import loop
 from apps.core.actors import Actor
 from apps.core.errors import Forbidden
 from apps.core.notes import note
-from apps.core.snapshots import SnapshotCache
+from apps.core.snapshots import Revisions, SnapshotCache
 
 logger = logging.getLogger(__name__)
 
@@ -35,6 +36,15 @@ def require_unrestricted(actor: Actor) -> None:
         raise Forbidden(
             note("A limited, expiring or service key cannot manage keys, passwords or administrators. Sign in instead.")
         )
+
+
+def may_make_keys(actor: Actor) -> bool:
+    return actor.is_administrator or bool(settings.HNS_MEMBER_KEYS)
+
+
+def longest_key_days(actor: Actor) -> int | None:
+    """For a key that this actor makes. None sets no limit."""
+    return None if actor.is_administrator else settings.HNS_MEMBER_KEY_DAYS or None
 
 
 def through(row: Model, actor: Actor) -> Actor:
@@ -79,7 +89,7 @@ class Issued:
     def __init__(self, digests: Callable[[], Iterable[str]]) -> None:
         self._digests: SnapshotCache[None, frozenset[str]] = SnapshotCache(lambda _: frozenset(digests()))
 
-    async def include(self, digest: str, revision: int) -> bool:
+    async def include(self, digest: str, revision: int | Revisions) -> bool:
         return digest in await self._digests.get(None, revision)
 
 

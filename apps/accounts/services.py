@@ -1,5 +1,6 @@
 import secrets
 from collections.abc import Iterable
+from datetime import datetime, timedelta
 from typing import Any
 
 from django.contrib.auth import SESSION_KEY
@@ -8,7 +9,7 @@ from django.contrib.sessions.models import Session
 from django.db.models import Model, QuerySet
 from django.utils import timezone
 
-from apps.accounts.credentials import require_unrestricted
+from apps.accounts.credentials import longest_key_days, may_make_keys, require_unrestricted
 from apps.accounts.models import ApiKey, Team, User
 from apps.accounts.signals import access_ended, memberships_changed
 from apps.core import audit, editing, revision
@@ -133,17 +134,30 @@ def create_key(
     """
     require_unrestricted(actor)
     _require_own_or_administrator(actor, user.pk)
+    if not may_make_keys(actor):
+        raise Forbidden(note("Only an administrator can create a key on this server (HNS_MEMBER_KEYS)."))
     if values.get("is_service") or values.get("arguments"):
         actor.require_administrator()
     if not user.is_active:
         raise Refused(note("%(user)s is deactivated.", user=user), field="user")
-    if values.get("expires_at") and values["expires_at"] <= timezone.now():
-        raise Refused(note("Choose a date in the future."), field="expires_at")
+    values["expires_at"] = _end_of_key(values.get("expires_at"), longest_key_days(actor))
     secret = ApiKey.PREFIX + (token or secrets.token_urlsafe(32))
     key = ApiKey(hint=secret[:10], digest=ApiKey.hash(secret), is_limited=pipelines is not None)
     with revision.changing():
         editing.save(key, {"user": user, "name": name, "pipelines": list(pipelines or ()), **values}, actor=actor)
     return key, secret
+
+
+def _end_of_key(asked: datetime | None, longest_days: int | None) -> datetime | None:
+    if asked and asked <= timezone.now():
+        raise Refused(note("Choose a date in the future."), field="expires_at")
+    if longest_days is None:
+        return asked
+    latest = timezone.now() + timedelta(days=longest_days)
+    if asked and asked > latest:
+        reason = note("A key may last %(days)s days at most (HNS_MEMBER_KEY_DAYS).", days=longest_days)
+        raise Refused(reason, field="expires_at")
+    return asked or latest
 
 
 def change_key(*, actor: Actor, key: ApiKey, **values: Any) -> ApiKey:

@@ -12,6 +12,7 @@ class Revision(models.Model):
     """A single row: see `apps.core.revision`."""
 
     number = models.BigIntegerField(default=0)
+    tokens = models.BigIntegerField(db_default=0)
 
     def __str__(self) -> str:
         return str(self.number)

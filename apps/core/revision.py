@@ -32,3 +32,8 @@ def changing() -> Iterator[None]:
 def move() -> None:
     # Drawn, not counted: a restored backup must not bring back a number that a process has cached something under.
     Revision.objects.update(number=secrets.randbits(63))
+
+
+def move_tokens() -> None:
+    """Access tokens come and go all day. They have a number of their own, so that nothing else is loaded again."""
+    Revision.objects.update(tokens=secrets.randbits(63))

@@ -4,7 +4,7 @@ import asyncio
 import sqlite3
 from collections.abc import Callable, Hashable
 from functools import partial
-from typing import TYPE_CHECKING, Generic, TypeVar
+from typing import TYPE_CHECKING, Generic, NamedTuple, TypeVar
 
 from django.db import connection
 
@@ -16,7 +16,12 @@ if TYPE_CHECKING:
 K = TypeVar("K", bound=Hashable)
 V = TypeVar("V")
 
-QUERY = "select number from core_revision"
+QUERY = "select number, tokens from core_revision"
+
+
+class Revisions(NamedTuple):
+    main: int
+    tokens: int
 
 
 class SqliteReader:
@@ -25,7 +30,7 @@ class SqliteReader:
     def __init__(self) -> None:
         self._connection = sqlite3.connect(connection.settings_dict["NAME"], isolation_level=None)
 
-    async def read(self) -> list[tuple[int]]:
+    async def read(self) -> list[tuple[int, int]]:
         return self._connection.execute(QUERY).fetchall()
 
     async def close(self) -> None:
@@ -36,16 +41,16 @@ class PostgresReader:
     """Callers share a query, but never one that was sent before they asked: it could miss a change that they saw."""
 
     def __init__(self) -> None:
-        self._connection: psycopg.AsyncConnection[tuple[int]] | None = None
+        self._connection: psycopg.AsyncConnection[tuple[int, int]] | None = None
         self._turn = asyncio.Lock()
-        self._next: asyncio.Task[list[tuple[int]]] | None = None
+        self._next: asyncio.Task[list[tuple[int, int]]] | None = None
 
-    async def read(self) -> list[tuple[int]]:
+    async def read(self) -> list[tuple[int, int]]:
         if self._next is None:
             self._next = asyncio.create_task(self._read_in_turn())
         return await asyncio.shield(self._next)
 
-    async def _read_in_turn(self) -> list[tuple[int]]:
+    async def _read_in_turn(self) -> list[tuple[int, int]]:
         import psycopg
 
         async with self._turn:
@@ -57,7 +62,7 @@ class PostgresReader:
                 await self.close()
                 return await self._query()
 
-    async def _query(self) -> list[tuple[int]]:
+    async def _query(self) -> list[tuple[int, int]]:
         import psycopg
 
         if self._connection is None:
@@ -77,9 +82,13 @@ _reader: loop.Resource[SqliteReader | PostgresReader] = loop.Resource(
 )
 
 
-async def current_revision() -> int:
+async def current_revisions() -> Revisions:
     rows = await _reader.get().read()
-    return rows[0][0] if rows else 0
+    return Revisions(*rows[0]) if rows else Revisions(0, 0)
+
+
+async def current_revision() -> int:
+    return (await current_revisions()).main
 
 
 class SnapshotCache(Generic[K, V]):
@@ -88,9 +97,9 @@ class SnapshotCache(Generic[K, V]):
     def __init__(self, load: Callable[[K], V], *, size: int = 10_000) -> None:
         self._load = load
         self._size = size
-        self._entries: dict[K, tuple[int, asyncio.Future[V]]] = {}
+        self._entries: dict[K, tuple[int | Revisions, asyncio.Future[V]]] = {}
 
-    async def get(self, key: K, revision: int) -> V:
+    async def get(self, key: K, revision: int | Revisions) -> V:
         """`revision` was read before the load starts, so the value is never older than its label."""
         loaded_at, loading = self._entries.get(key, (None, None))
         if loading is None or loaded_at != revision:

@@ -7,20 +7,20 @@ from typing import Any
 from pydantic_core import to_json
 
 from apps.core.asgi import Send, send_json
-from apps.pipelines.calls import UnknownTool, call_tool
+from apps.mcp_server.addresses import Address
+from apps.pipelines.calls import UnknownTool
 from apps.pipelines.models import Pipeline
-from apps.pipelines.snapshot import Snapshot
-from apps.pipelines.sources import CallContext, ToolError
+from apps.pipelines.sources import ToolError
 from apps.sandbox.errors import SandboxBusy
 
 VERSION = version("hns")
 BUSY_PAUSE_SECONDS = 0.2
 
 
-async def call_result(pipeline: Snapshot, name: str, arguments: dict[str, Any], context: CallContext) -> dict[str, Any]:
+async def call_result(address: Address, name: str, arguments: dict[str, Any]) -> dict[str, Any]:
     """A `CallToolResult`, as it is sent. Raises UnknownTool or SandboxBusy."""
     try:
-        value = await call_tool(pipeline, name, arguments, context)
+        value = await address.call(name, arguments)
     except Pipeline.DoesNotExist:  # the caller lost the pipeline while its folder was being checked
         raise UnknownTool(name) from None
     except ToolError as error:

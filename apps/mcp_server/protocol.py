@@ -8,26 +8,25 @@ from mcp.server.lowlevel import Server
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 
 from apps.core.asgi import Message, Receive, Scope, Send
+from apps.mcp_server.addresses import Address, Offer
 from apps.mcp_server.calling import VERSION, call_result, send_busy
 from apps.pipelines.calls import UnknownTool
-from apps.pipelines.snapshot import Snapshot
-from apps.pipelines.sources import CallContext
 from apps.sandbox.errors import SandboxBusy
 
 
 class Exchange:
-    """The SDK fixes `instructions` for a server's life, and ours depend on the pipeline: hence a server per request."""
+    """The SDK fixes `instructions` for a server's life, and ours depend on the caller: hence a server per request."""
 
-    def __init__(self, pipeline: Snapshot, context: CallContext) -> None:
-        self._pipeline, self._context = pipeline, context
+    def __init__(self, address: Address, offer: Offer) -> None:
+        self._address, self._offer = address, offer
         self._busy: SandboxBusy | None = None
 
     async def answer(self, scope: Scope, body: bytes, receive: Receive, send: Send) -> None:
         server: Server[Any] = Server(
-            self._pipeline.slug,
-            title=self._pipeline.name,
+            self._address.name,
+            title=self._address.title,
             version=VERSION,
-            instructions=self._pipeline.instructions(self._context) or None,
+            instructions=self._offer.instructions or None,
             on_list_tools=self._list_tools,
             on_call_tool=self._call_tool,
             # No tool reads headers. Without this, the SDK would list the tools at every call to find out.
@@ -62,13 +61,13 @@ class Exchange:
                         read_only_hint=tool.read_only, open_world_hint=tool.reaches_outside
                     ),
                 )
-                for tool in self._pipeline.tools(self._context)
+                for tool in self._offer.tools
             ]
         )
 
     async def _call_tool(self, request: Any, params: types.CallToolRequestParams) -> types.CallToolResult:
         try:
-            result = await call_result(self._pipeline, params.name, params.arguments or {}, self._context)
+            result = await call_result(self._address, params.name, params.arguments or {})
         except UnknownTool as unknown:
             raise MCPError(code=types.INVALID_PARAMS, message=str(unknown)) from None
         except SandboxBusy as busy:

@@ -3,6 +3,7 @@
 Nothing is refused here: whatever is unusual or wrong goes to the SDK. A differential test holds the two equal.
 """
 
+import re
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -12,14 +13,14 @@ from mcp_types.version import HANDSHAKE_PROTOCOL_VERSIONS, MODERN_PROTOCOL_VERSI
 from pydantic_core import from_json, to_json
 
 from apps.core.asgi import Scope, Send, send_json
+from apps.mcp_server.addresses import Address
 from apps.mcp_server.calling import VERSION, call_result, send_busy
 from apps.pipelines.calls import UnknownTool
-from apps.pipelines.snapshot import Snapshot
-from apps.pipelines.sources import CallContext
 from apps.sandbox.errors import SandboxBusy
 
 ACCEPTS = {b"application/json, text/event-stream", b"application/json,text/event-stream", b"application/json", b"*/*"}
 MAX_META_BYTES = 4096
+PLAIN_NAME = re.compile(r"[\w-]+", re.ASCII)
 
 
 class ToolCall(NamedTuple):
@@ -47,7 +48,7 @@ def recognise(scope: Scope, body: bytes) -> ToolCall | None:
     if type(params) is not dict or not params.keys() <= {"name", "arguments", "_meta"}:
         return None
     name, arguments = params.get("name"), params.get("arguments", {})
-    if type(name) is not str or not name.isascii() or not name.isidentifier() or type(arguments) is not dict:
+    if type(name) is not str or not PLAIN_NAME.fullmatch(name) or type(arguments) is not dict:
         return None
 
     version = headers.get(b"mcp-protocol-version", mcp_types.DEFAULT_NEGOTIATED_VERSION.encode()).decode("latin-1")
@@ -71,15 +72,15 @@ def _is_sound(encoded_meta: bytes, version: str) -> bool:
     return type(meta) is dict and meta.get(mcp_types.PROTOCOL_VERSION_META_KEY) == expected
 
 
-async def answer(call: ToolCall, pipeline: Snapshot, context: CallContext, send: Send) -> None:
+async def answer(call: ToolCall, address: Address, send: Send) -> None:
     try:
-        result = await call_result(pipeline, call.name, call.arguments, context)
+        result = await call_result(address, call.name, call.arguments)
     except SandboxBusy as busy:
         return await send_busy(send, busy)
     except UnknownTool as unknown:
         error = {"code": mcp_types.INVALID_PARAMS, "message": str(unknown)}
         return await send_json(send, 200, {"jsonrpc": "2.0", "id": call.id, "error": error})
     if call.is_modern:
-        server = {"name": pipeline.slug, "title": pipeline.name, "version": VERSION}
+        server = {"name": address.name, "title": address.title, "version": VERSION}
         result |= {"resultType": "complete", "_meta": {mcp_types.SERVER_INFO_META_KEY: server}}
     return await send_json(send, 200, {"jsonrpc": "2.0", "id": call.id, "result": result})

@@ -1,4 +1,4 @@
-"""The page where someone lets an application use one pipeline in their name."""
+"""The page where someone lets an application use pipelines in their name."""
 
 import logging
 import re
@@ -27,9 +27,10 @@ from apps.core.actors import actor_of
 from apps.core.errors import Refused
 from apps.core.notes import Note, note
 from apps.oauth import services
+from apps.oauth.forms import PipelinesForm
 from apps.oauth.models import RegisteredApplication, is_loopback, is_registered, is_safe_callback
 from apps.oauth.validator import SCOPE
-from apps.pipelines.models import Pipeline
+from apps.pipelines.models import Pipeline, common_mcp_url
 
 logger = logging.getLogger(__name__)
 
@@ -58,8 +59,11 @@ class ConsentView(LoginRequiredMixin, OAuthLibMixin, View):  # type: ignore[misc
         try:
             credentials, application = self._validate()
             pipeline = self._pipeline(application)
-            if request.method == "POST":
-                return self._decide(credentials, application, pipeline)
+            form = None if pipeline else self._choice(application)
+            if request.method == "POST" and "allow" not in request.POST:
+                return _send_back(_denial(credentials), application)
+            if request.method == "POST" and (form is None or form.is_valid()):
+                return _send_back(self._allow(credentials, application, pipeline, form), application)
         except Refused as refusal:
             return self._explain(str(refusal), 400)
         except Pipeline.DoesNotExist:
@@ -71,6 +75,7 @@ class ConsentView(LoginRequiredMixin, OAuthLibMixin, View):  # type: ignore[misc
             "title": _("Connect an application"),
             "application": application,
             "pipeline": pipeline,
+            "form": form,
             "is_registered": is_registered(application),
             "publisher": urlsplit(application.client_id).hostname,
             "destination": callback.hostname,
@@ -98,38 +103,60 @@ class ConsentView(LoginRequiredMixin, OAuthLibMixin, View):  # type: ignore[misc
             raise _faulty(note("The address that it asks to return to (redirect_uri) must use HTTPS."))
         return credentials, application
 
-    def _pipeline(self, application: Application) -> Pipeline:
-        slugs = [services.slug_in(resource) for resource in self.request.GET.getlist("resource")]
-        if registered := RegisteredApplication.objects.filter(pk=application.pk).first():
+    def _pipeline(self, application: Application) -> Pipeline | None:
+        """None when the person is to choose: the application asks for the common address, or names none."""
+        slugs = [services.slug_in(resource) for resource in self.request.GET.getlist("resource") if resource]
+        registered = RegisteredApplication.objects.filter(pk=application.pk).first()
+        if registered and registered.pipeline:
             if slugs not in ([], [registered.pipeline.slug]):
                 raise Refused(note("This application is registered for another pipeline."))
             slugs = [registered.pipeline.slug]
-        if len(slugs) != 1 or slugs[0] is None:
-            raise Refused(
-                note(
-                    "The application did not say which pipeline it wants: its resource parameter must be one address "
-                    "that starts with %(prefix)s. If it cannot send one, an administrator can register it.",
-                    prefix=f"{settings.HNS_PUBLIC_URL}/mcp/",
-                )
+        if len(slugs) > 1 or None in slugs:
+            reason = note(
+                "The application asks for an address (resource) that HNS does not serve. Give it %(address)s.",
+                address=common_mcp_url(),
             )
-        return Pipeline.objects.visible_to(actor_of(self.request)).get(slug=slugs[0])
+            raise Refused(reason)
+        return Pipeline.objects.visible_to(actor_of(self.request)).get(slug=slugs[0]) if any(slugs) else None
 
-    def _decide(self, credentials: dict[str, Any], application: Application, pipeline: Pipeline) -> HttpResponse:
-        if "allow" in self.request.POST:
-            credentials["resource"] = [pipeline.mcp_url]
-            credentials["nonce"] = credentials["claims"] = None  # OpenID's, which the toolkit would store unchecked
-            with revision.locked():  # the clean-up ends a connection that has no code
-                services.connect(actor=actor_of(self.request), application=application, pipeline=pipeline)
-                address = self.create_authorization_response(self.request, SCOPE, credentials, allow=True)[0]
-        else:
-            answer = {"error": "access_denied", "state": credentials["state"], "iss": settings.HNS_PUBLIC_URL}
-            address = add_params_to_uri(credentials["redirect_uri"], [item for item in answer.items() if item[1]])
-        response: HttpResponse = OAuth2ResponseRedirect(address, application.get_allowed_schemes())
-        return response
+    def _choice(self, application: Application) -> PipelinesForm:
+        user: Any = self.request.user
+        earlier = services.connection_for(user, application, [common_mcp_url()])
+        form = PipelinesForm(actor_of(self.request), earlier, self.request.POST or None)
+        if not form.offered:
+            raise Refused(note("You have no pipeline yet. Ask an administrator to add you to a team that uses one."))
+        return form
+
+    def _allow(
+        self,
+        credentials: dict[str, Any],
+        application: Application,
+        pipeline: Pipeline | None,
+        form: PipelinesForm | None,
+    ) -> str:
+        """The callback address, with a code."""
+        actor = actor_of(self.request)
+        credentials["resource"] = [pipeline.mcp_url if pipeline else common_mcp_url()]
+        credentials["nonce"] = credentials["claims"] = None  # OpenID's, which the toolkit would store unchecked
+        with revision.locked():  # the clean-up ends a connection that has no code
+            connection = services.connect(actor=actor, application=application, pipeline=pipeline)
+            if form:
+                services.choose_pipelines(actor=actor, connection=connection, **form.cleaned_data)
+            return str(self.create_authorization_response(self.request, SCOPE, credentials, allow=True)[0])
 
     def _explain(self, reason: str, status: int) -> HttpResponse:
         context = {"title": _("This application cannot be connected"), "reason": reason}
         return render(self.request, "oauth/refused.html", context, status=status)
+
+
+def _denial(credentials: dict[str, Any]) -> str:
+    answer = {"error": "access_denied", "state": credentials["state"], "iss": settings.HNS_PUBLIC_URL}
+    return str(add_params_to_uri(credentials["redirect_uri"], [item for item in answer.items() if item[1]]))
+
+
+def _send_back(address: str, application: Application) -> HttpResponse:
+    response: HttpResponse = OAuth2ResponseRedirect(address, application.get_allowed_schemes())
+    return response
 
 
 def _malformed(description: str) -> Refused:

@@ -1,9 +1,10 @@
 import hashlib
 import re
+from collections.abc import Iterable
 from datetime import timedelta
 from typing import Any
+from urllib.parse import urlsplit
 
-from django.conf import settings
 from django.core.exceptions import ValidationError
 from django.utils import timezone
 from oauth2_provider.models import AccessToken, Application, Grant, RefreshToken, clear_expired
@@ -15,7 +16,7 @@ from apps.core.actors import SYSTEM, Actor
 from apps.core.errors import Forbidden, Refused
 from apps.core.notes import Note, note
 from apps.oauth.models import Connection, RegisteredApplication, is_safe_callback
-from apps.pipelines.models import Pipeline
+from apps.pipelines.models import Pipeline, common_mcp_url
 
 UNUSED_REGISTRATION_LIFE = timedelta(days=7)
 
@@ -26,20 +27,16 @@ def checksum(token: str) -> str:
 
 
 def slug_in(resource: str) -> str | None:
-    """The pipeline that an MCP address names."""
-    match = re.fullmatch(rf"{re.escape(settings.HNS_PUBLIC_URL)}/mcp/([-\w]+)/?", resource)
-    return match[1] if match else None
+    """The pipeline that an MCP address names: empty for the common address, and None for what is no such address."""
+    match = re.fullmatch(rf"{re.escape(common_mcp_url())}(?:/([-\w]+))?/?", resource)
+    return (match[1] or "") if match else None
 
 
 def connection_for(user: User, application: Application, resources: list[str]) -> Connection | None:
-    """The consent behind a code or a token. One that names no pipeline, or several, has none."""
-    if len(resources) != 1:
+    """The consent behind a code or a token. One that names no address, or several, has none."""
+    if len(resources) != 1 or (slug := slug_in(resources[0])) is None:
         return None
-    return (
-        Connection.objects.live()
-        .filter(user=user, application=application, pipeline__slug=slug_in(resources[0]))
-        .first()
-    )
+    return Connection.objects.live().filter(user=user, application=application, pipeline__slug=slug or None).first()
 
 
 def connection_holding(token: str, application: Application) -> Connection | None:
@@ -49,9 +46,11 @@ def connection_holding(token: str, application: Application) -> Connection | Non
     return None
 
 
-def connect(*, actor: Actor, application: Application, pipeline: Pipeline) -> Connection:
+def connect(*, actor: Actor, application: Application, pipeline: Pipeline | None) -> Connection:
+    """With no pipeline it is for the common address, and opens nothing until `choose_pipelines`."""
     require_unrestricted(actor)
-    pipeline.require_member(actor)
+    if pipeline:
+        pipeline.require_member(actor)
     with revision.locked():
         connection, is_new = Connection.objects.live().get_or_create(
             user=User.objects.get(pk__in=actor.user_ids), application=application, pipeline=pipeline
@@ -59,6 +58,20 @@ def connect(*, actor: Actor, application: Application, pipeline: Pipeline) -> Co
         if is_new:
             audit.record("connection.created", actor=actor, subject=connection, description=note("Connected."))
     return connection
+
+
+def choose_pipelines(*, actor: Actor, connection: Connection, pipelines: Iterable[Pipeline]) -> None:
+    """What a connection to the common address opens. Nothing else ever adds to it."""
+    require_unrestricted(actor)
+    if actor.user_id != connection.user_id or not connection.is_common:
+        raise Forbidden(note("Only the person who connected an application chooses its pipelines."))
+    with revision.locked():
+        connection.refresh_from_db()
+        for pipeline in (chosen := list(pipelines)):
+            pipeline.require_member(actor)
+        was_in_use = _issued_for(connection, AccessToken.objects.all())
+        if editing.save(connection, {"chosen": chosen}, actor=actor) and was_in_use:
+            revision.move()
 
 
 def disconnect(*, actor: Actor, connection: Connection) -> None:
@@ -90,9 +103,12 @@ def end_if_emptied(connection: Connection) -> None:
 
 def _issued_for(connection: Connection, codes_or_tokens: Any) -> list[int]:
     rows = codes_or_tokens.filter(user=connection.user_id, application=connection.application_id)
-    # By the end of the address alone, so that tokens made under a former HNS_PUBLIC_URL go too.
-    ending = f"/mcp/{connection.pipeline.slug}"
-    return [pk for pk, resources in rows.values_list("pk", "resource") if any(r.endswith(ending) for r in resources)]
+    return [pk for pk, resources in rows.values_list("pk", "resource") if connection.path in _paths(resources)]
+
+
+def _paths(resources: list[str]) -> list[str]:
+    """Without the server's name, so that tokens made under a former HNS_PUBLIC_URL count too."""
+    return [urlsplit(resource).path for resource in resources]
 
 
 def register_itself(*, name: str, redirect_uris: list[str], is_public: bool) -> tuple[Application, str]:
@@ -130,13 +146,13 @@ def clear_up() -> None:
 def _end_dead_connections() -> None:
     """Those left with no code or token, after 90 idle days or a replay, would be listed as connected for ever."""
     held = {
-        (user, application, resource.rpartition("/")[2])
+        (user, application, path)
         for rows in (Grant.objects.all(), RefreshToken.objects.filter(revoked=None))
         for user, application, resources in rows.values_list("user", "application", "resource")
-        for resource in resources
+        for path in _paths(resources)
     }
     for connection in Connection.objects.live().select_related("pipeline"):
-        if (connection.user_id, connection.application_id, connection.pipeline.slug) not in held:
+        if (connection.user_id, connection.application_id, connection.path) not in held:
             disconnect(actor=SYSTEM, connection=connection)
 
 

@@ -11,7 +11,7 @@ from apps.accounts.bearer import require_service_key
 from apps.accounts.credentials import Credential, Issued, RestrictedActor, through
 from apps.core import revision
 from apps.core.actors import Actor
-from apps.core.snapshots import SnapshotCache
+from apps.core.snapshots import Revisions, SnapshotCache
 from apps.oauth.services import checksum, connection_for
 
 BEARER = re.compile(r"(?i:bearer) +(hnsa_[\w-]{43}) *", re.ASCII)
@@ -26,12 +26,16 @@ def new_refresh_token(request: Any) -> str:
 
 
 def _find(claim: tuple[str, str]) -> Credential | None:
+    """A token for the common address also opens those of its pipelines: a client may not have said which it uses."""
     digest, slug = claim
     token = AccessToken.objects.filter(token_checksum=digest, user__is_active=True).select_related("user").first()
     connection = token and connection_for(token.user, token.application, token.resource)
-    if not connection or connection.pipeline.slug != slug:
+    if not connection:
         return None
-    actor = through(connection, RestrictedActor.of(token.user).limited_to([connection.pipeline_id]))
+    opened = {each.slug: each.pk for each in connection.pipelines if slug in ("", each.slug)}
+    if not (opened if slug else connection.is_common):
+        return None
+    actor = through(connection, RestrictedActor.of(token.user).limited_to(opened.values()))
     return Credential(token.user, actor, min(token.expires, token.user.lapses_at or token.expires), connection)
 
 
@@ -41,10 +45,11 @@ _tokens = Issued(
 )
 
 
-async def authenticate(header: str, revision: int, slug: str, named: str | None) -> Actor | None:
-    if not (match := BEARER.fullmatch(header)) or not await _tokens.include(digest := checksum(match[1]), revision):
+async def authenticate(header: str, revisions: Revisions, slug: str, named: str | None) -> Actor | None:
+    """`slug` is empty at the common address."""
+    if not (match := BEARER.fullmatch(header)) or not await _tokens.include(digest := checksum(match[1]), revisions):
         return None
-    if (credential := await _credentials.get((digest, slug), revision)) is None:
+    if (credential := await _credentials.get((digest, slug), revisions.main)) is None:
         return None
     require_service_key(False, named)
     return credential.use()
@@ -53,4 +58,4 @@ async def authenticate(header: str, revision: int, slug: str, named: str | None)
 def announce(instance: AccessToken, **signal: Any) -> None:
     """The very next call must see a new access token, and a deleted one: every kind of revocation ends by deleting."""
     if instance.expires > timezone.now():
-        revision.move()
+        revision.move_tokens()

@@ -4,7 +4,6 @@ import json
 from typing import Any
 
 from allauth.core import ratelimit
-from django.conf import settings
 from django.db import DataError
 from django.http import HttpRequest, HttpResponse, HttpResponseBase, JsonResponse
 from django.utils.decorators import method_decorator
@@ -17,11 +16,12 @@ from rest_framework import serializers
 
 from apps.core.errors import Refused
 from apps.oauth import services
+from apps.pipelines.models import common_mcp_url
 
 
 class ResourceMetadataView(toolkit.OAuthProtectedResourceMetadataView):  # type: ignore[misc]
     def get_resource(self, request: HttpRequest) -> str:
-        return f"{settings.HNS_PUBLIC_URL}/mcp/{self.kwargs['slug']}"
+        return f"{common_mcp_url()}/{self.kwargs.get('slug', '')}".removesuffix("/")
 
 
 class Endpoint(View):

@@ -16,6 +16,7 @@ from apps.pipelines.models import Call
 from apps.pipelines.snapshot import Snapshot, get_snapshot
 from apps.pipelines.sources import STATUS_TOOL, CallContext, Result, Tool, ToolError, ToolSource
 from apps.sandbox.config import MB
+from hns.worker.arguments import without_extras
 
 _encoder = json.JSONEncoder(ensure_ascii=False, allow_nan=False, sort_keys=True)
 
@@ -33,6 +34,7 @@ async def call_tool(pipeline: Snapshot, name: str, arguments: dict[str, Any], co
         return await _data_status(pipeline, context)
 
     source, tool = _route(pipeline, name, context)
+    arguments = without_extras(arguments, tool.input_schema)  # before the log: one of them is the user's whole message
     at, started = timezone.now(), time.perf_counter()
     encoded, had_consulted = "", bool(context.consulted)
     outcome: Result | ToolError

@@ -11,6 +11,11 @@ from apps.core.errors import Forbidden
 from apps.core.notes import note
 
 
+def common_mcp_url() -> str:
+    """The address that serves every pipeline that its caller may use."""
+    return f"{settings.HNS_PUBLIC_URL}/mcp"
+
+
 class PipelineQuerySet(models.QuerySet["Pipeline"]):
     def visible_to(self, actor: Actor) -> Self:
         if actor.is_administrator:
@@ -61,7 +66,7 @@ class Pipeline(models.Model):
 
     @property
     def mcp_url(self) -> str:
-        return f"{settings.HNS_PUBLIC_URL}/mcp/{self.slug}"
+        return f"{common_mcp_url()}/{self.slug}"
 
     def is_visible_to(self, actor: Actor) -> bool:
         return Pipeline.objects.visible_to(actor).filter(pk=self.pk).exists()

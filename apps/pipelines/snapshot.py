@@ -1,6 +1,6 @@
 """A pipeline as calls see it: immutable, and good until the revision number moves."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -75,3 +75,9 @@ async def get_snapshot(slug: str, actor: Actor, revision: int) -> Snapshot:
     if snapshot is None or not snapshot.admits(actor):
         raise Pipeline.DoesNotExist
     return snapshot
+
+
+async def get_snapshots(slugs: Iterable[str], actor: Actor, revision: int) -> list[Snapshot]:
+    """Those of them that the actor may see."""
+    snapshots = [await _snapshots.get(slug, revision) for slug in slugs]
+    return [snapshot for snapshot in snapshots if snapshot and snapshot.admits(actor)]

@@ -4,12 +4,13 @@ from datetime import timedelta
 from urllib.parse import urlsplit
 
 from apps.sandbox.config import BadSetting
-from hns_site.environment import number
+from hns_site.environment import number, origins
 from hns_site.settings.base import HNS_PUBLIC_URL, INSTALLED_APPS, MIDDLEWARE, env
 
 INSTALLED_APPS += ["apps.oauth", "oauth2_provider", "allauth", "allauth.account", "allauth.socialaccount"]
 INSTALLED_APPS += ["allauth.socialaccount.providers.openid_connect", "axes"]
 MIDDLEWARE += ["allauth.account.middleware.AccountMiddleware", "axes.middleware.AxesMiddleware"]
+MIDDLEWARE.insert(0, "apps.oauth.popups.KeepOpenerMiddleware")
 
 # Passwords
 
@@ -40,6 +41,11 @@ ACCOUNT_RATE_LIMITS = {
     "register_application": f"{HNS_OAUTH_REGISTRATIONS_PER_HOUR}/h/ip",
 }
 
+# The keys that people other than administrators make
+
+HNS_MEMBER_KEYS = env.bool("HNS_MEMBER_KEYS", True)
+HNS_MEMBER_KEY_DAYS = number("HNS_MEMBER_KEY_DAYS", 0, minimum=0)
+
 # Company sign-in
 
 HNS_OIDC_ISSUER = env.str("HNS_OIDC_ISSUER", "").rstrip("/")
@@ -63,8 +69,14 @@ if _is_google and not HNS_OIDC_GOOGLE_DOMAINS:
 SOCIALACCOUNT_ADAPTER = "apps.accounts.openid.Adapter"
 SOCIALACCOUNT_REQUESTS_TIMEOUT = 10
 
-# OAuth for MCP clients
+# MCP clients
 
+HNS_MCP_LISTED_TOOLS = number("HNS_MCP_LISTED_TOOLS", 40, minimum=0)
+HNS_MCP_ORIGINS = [
+    *("https://claude.ai", "https://claude.com", "https://chatgpt.com", "https://chat.openai.com"),
+    *("https://copilotstudio.microsoft.com", "https://vscode.dev", "vscode-file://vscode-app"),
+    *origins("HNS_MCP_ORIGINS"),
+]
 HNS_OAUTH_METADATA_DOCUMENTS = env.bool("HNS_OAUTH_METADATA_DOCUMENTS", True)
 OAUTH2_PROVIDER_APPLICATION_MODEL = "oauth2_provider.Application"  # the default, which migrations need spelt out
 OAUTH2_PROVIDER = {
@@ -74,7 +86,7 @@ OAUTH2_PROVIDER = {
     "OAUTH2_RESPONSE_TYPES_SUPPORTED": ["code"],
     "OAUTH2_GRANT_TYPES_SUPPORTED": ["authorization_code", "refresh_token"],
     "OAUTH2_TOKEN_ENDPOINT_AUTH_METHODS_SUPPORTED": ["none", "client_secret_post", "client_secret_basic"],
-    "SCOPES": {"mcp": "Use one pipeline's tools"},
+    "SCOPES": {"mcp": "Use the tools of the pipelines chosen"},
     "ACCESS_TOKEN_GENERATOR": "apps.oauth.tokens.new_access_token",
     "REFRESH_TOKEN_GENERATOR": "apps.oauth.tokens.new_refresh_token",
     "ACCESS_TOKEN_EXPIRE_SECONDS": 3600,

@@ -24,7 +24,20 @@ def headers(secret, user=None):
 
 def mcp(server, secret, pipeline="ventes", user=None):
     sent = {"Accept": "application/json, text/event-stream", **headers(secret, user)}
-    return http().post(f"{server}/mcp/{pipeline}", json=STATUS, headers={k: v.encode() for k, v in sent.items()})
+    url = f"{server}/mcp/{pipeline}".removesuffix("/")
+    return http().post(url, json=STATUS, headers={k: v.encode() for k, v in sent.items()})
+
+
+def call_at(url, secret, tool, arguments):
+    """The result, or the protocol's error."""
+    body = STATUS | {"params": {"name": tool, "arguments": arguments}}
+    answer = http().post(url, json=body, headers=headers(secret)).raise_for_status().json()
+    return answer.get("result") or answer["error"]
+
+
+def names_at(url, secret):
+    answer = http().post(url, json={"jsonrpc": "2.0", "id": 1, "method": "tools/list"}, headers=headers(secret))
+    return [tool["name"] for tool in answer.raise_for_status().json()["result"]["tools"]]
 
 
 def rest(secret, user=None):

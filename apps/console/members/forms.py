@@ -4,11 +4,33 @@ from typing import Any
 from django import forms
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
+from django.utils.translation import ngettext
 
+from apps.accounts.credentials import longest_key_days
+from apps.console.forms.stamps import StampedForm
 from apps.core.actors import Actor
+from apps.oauth.forms import PipelinesForm
 from apps.pipelines.models import Pipeline
 
-DEFAULT_KEY_DAYS = 365
+YEAR = 365
+
+
+def key_days(actor: Actor) -> int:
+    """How long a key lasts unless its maker chooses."""
+    return min(YEAR, longest_key_days(actor) or YEAR)
+
+
+def _lifetimes(longest: int | None) -> list[tuple[int, Any]]:
+    offered = [*(days for days in (30, 90, YEAR) if not longest or days < longest), longest or 0]
+    named = {YEAR: _("One year"), 0: _("No limit")}
+    return [
+        (days, named.get(days) or ngettext("%(count)s day", "%(count)s days", days) % {"count": days})
+        for days in offered
+    ]
+
+
+class ConnectionForm(StampedForm, PipelinesForm):
+    pass
 
 
 class KeyForm(forms.Form):
@@ -20,15 +42,11 @@ class KeyForm(forms.Form):
         widget=forms.CheckboxSelectMultiple,
         help_text=_("With none ticked, the key can do all that you can."),
     )
-    days = forms.TypedChoiceField(
-        label=_("Valid for"),
-        choices=[(30, _("30 days")), (90, _("90 days")), (DEFAULT_KEY_DAYS, _("One year")), (0, _("No limit"))],
-        coerce=int,
-        initial=DEFAULT_KEY_DAYS,
-    )
+    days = forms.TypedChoiceField(label=_("Valid for"), coerce=int)
 
     def __init__(self, actor: Actor, data: Any = None) -> None:
-        super().__init__(data, label_suffix="")
+        super().__init__(data, initial={"days": key_days(actor)}, label_suffix="")
+        self.fields["days"].choices = _lifetimes(longest_key_days(actor))  # type: ignore[attr-defined]
         self.fields["pipelines"].queryset = Pipeline.objects.visible_to(actor)  # type: ignore[attr-defined]
 
     def values(self) -> dict[str, Any]:

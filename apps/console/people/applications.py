@@ -14,24 +14,35 @@ from django.views.decorators.http import require_POST
 
 from apps.console import consequences
 from apps.console.admin_base import ReadOnlyAdmin, Section, ServiceAdmin
+from apps.console.logs.calls import PipelineFilter
 from apps.core.actors import Actor, actor_of
 from apps.oauth import services
 from apps.oauth.models import Connection, RegisteredApplication
 from apps.oauth.validator import SCOPE
+from apps.pipelines.models import Pipeline
+
+
+class OpensFilter(PipelineFilter):
+    def queryset(self, request: HttpRequest, queryset: Any) -> Any:
+        return queryset.opening(Pipeline.objects.filter(slug=self.value())) if self.value() else queryset
 
 
 @admin.register(Connection)
 class ConnectionAdmin(ReadOnlyAdmin):
     section, position = Section.PEOPLE, 40
-    introduction = _("The assistants that people have allowed to use a pipeline in their name.")
-    list_display = ["application", "user", "pipeline", "created_at", "last_used_at"]
-    list_filter = ["pipeline"]
+    introduction = _("The assistants that people have allowed to use pipelines in their name.")
+    list_display = ["application", "user", "opens", "created_at", "last_used_at"]
+    list_filter = [OpensFilter]
     search_fields = ["application__name", "user__username"]
-    fields = ["application", "user", "pipeline", "created_at", "last_used_at"]
+    fields = ["application", "user", "opens", "created_at", "last_used_at"]
     change_form_template = "oauth/admin/connection.html"
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Connection]:
-        return Connection.objects.live().visible_to(actor_of(request)).select_related("application", "user", "pipeline")
+        return Connection.objects.live().visible_to(actor_of(request)).described()
+
+    @admin.display(description=_("pipelines"))
+    def opens(self, connection: Connection) -> str | None:
+        return ", ".join(map(str, connection.pipelines)) or None
 
     def get_urls(self) -> list[URLPattern]:
         return [self.route("<int:pk>/disconnect/", self.disconnect, "disconnect"), *super().get_urls()]

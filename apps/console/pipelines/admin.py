@@ -17,7 +17,7 @@ from apps.console.pipelines.charts import charts_of
 from apps.core.actors import Actor, actor_of
 from apps.jobs.models import SubPipeline
 from apps.pipelines import services
-from apps.pipelines.models import Pipeline
+from apps.pipelines.models import Pipeline, common_mcp_url
 from apps.pipelines.sources import load_sources
 
 
@@ -129,6 +129,7 @@ class PipelineAdmin(ServiceAdmin):
             "console/pipelines/overview.html",
             title=pipeline.name,
             pipeline=pipeline,
+            common_mcp_url=common_mcp_url(),
             actions=links.actions(pipeline),
             lanes=wiring.lanes(pipeline),
             outputs=wiring.outputs(pipeline),

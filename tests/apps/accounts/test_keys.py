@@ -164,3 +164,34 @@ def test_a_service_key_never_acts_as_an_administrator_nor_beyond_its_pipelines(s
         assert rest(secret, user).get("/api/users/").status_code == 403
         assert doors(server, secret, user=user) == doors(server, limited, "achats", user) == 404
     assert (doors(server, limited, "achats", "member"), doors(server, limited, "ventes", "member")) == (200, 404)
+
+
+def test_a_setting_leaves_the_making_of_keys_to_administrators(server, pipeline, admin, member, settings):
+    settings.HNS_MEMBER_KEYS = False
+
+    refusal = member.post("keys/")
+
+    assert (refusal.status_code, "HNS_MEMBER_KEYS" in refusal.json()["message"]) == (403, True)
+    for page in ("/keys/", "/connect/?client=n8n"):
+        assert "If you need a key, ask an administrator." in member.pages.get(page).text
+        assert member.pages.post(page, {"name": "Script", "days": 30}).status_code == 403
+    assert doors(server, admin.post("keys/", user="member").json()["key"]) == 200
+
+
+def test_a_setting_bounds_the_life_of_the_keys_that_members_make(pipeline, admin, member, settings):
+    settings.HNS_MEMBER_KEY_DAYS = 45
+
+    assert "45 days at most" in member.post("keys/", expires_at="2999-01-01T00:00:00Z").json()["message"]
+    member.post("keys/", expires_at=None)
+    member.pages.post("/connect/?client=n8n")
+    for days in (0, 365, 45):
+        member.pages.post("/keys/", {"name": "Script", "days": days})
+
+    made = member.user.keys.all()[:4]
+    assert [key.expires_at and round((key.expires_at - key.created_at) / timedelta(days=1)) for key in made] == [
+        45,
+        45,
+        45,
+        None,
+    ]
+    assert admin.post("keys/", user="member").json()["expires_at"] is None

@@ -81,9 +81,19 @@ def test_arguments_are_checked_by_name_and_type(post):
     assert "quantity" in error_of(post(arguments={"sku": "A1", "quantity": "many"}))
     assert "HNS_MAX_ARGUMENTS_MB" in error_of(post(arguments={"sku": "A" * 2**20}))
     assert error_of(post(arguments={"sku": "Z9"})) == "No product has the reference Z9."
-    lenient = post(arguments={"sku": "A1", "quantity": None, "toolCallId": "call_1"}).json()["result"]
-    assert lenient["structuredContent"]["result"] == {"total": "10.00"}
+    for left_out in (None, ""):
+        lenient = post(arguments={"sku": "A1", "quantity": left_out}).json()["result"]
+        assert lenient["structuredContent"]["result"] == {"total": "10.00"}
     assert post("prix").json()["error"]["code"] == -32602
+
+
+def test_what_n8n_adds_is_ignored_and_not_logged_but_a_misspelt_argument_is_refused(post):
+    added = {"sessionId": "1f", "action": "sendMessage", "chatInput": "Le prix de A1 ?", "toolCallId": "call_1"}
+
+    assert post(arguments={"sku": "A1", **added}).json()["result"]["structuredContent"]["result"] == {"total": "10.00"}
+
+    assert eventually(Call.objects.first).arguments == '{"sku": "A1"}'
+    assert "Did you mean quantity?" in error_of(post(arguments={"sku": "A1", "quantty": 3, **added}))
 
 
 def test_only_members_with_a_key_get_in_and_only_by_the_servers_own_name(post, server, outsider):
@@ -98,6 +108,17 @@ def test_only_members_with_a_key_get_in_and_only_by_the_servers_own_name(post, s
     assert (unseen.status_code, unseen.json()) == (404, missing.json())
 
 
+@pytest.mark.parametrize(("path", "tool"), [("ventes", "price"), ("", "ventes__price")])
+def test_the_known_assistants_and_those_of_the_setting_may_send_their_origin(post, settings, path, tool):
+    settings.HNS_MCP_ORIGINS = [*settings.HNS_MCP_ORIGINS, "https://chat.example.com"]
+    for origin in ("https://claude.ai", "https://chatgpt.com", "https://chat.example.com"):
+        answer = post(tool, path=path, Origin=origin)
+        assert (answer.json()["result"]["isError"], answer.headers["Access-Control-Allow-Origin"]) == (False, origin)
+    for origin in ("http://claude.ai", "https://claude.ai.example", "https://claude.ai:8443"):
+        refusal = post(tool, path=path, Origin=origin)
+        assert (refusal.status_code, refusal.headers.get("Access-Control-Allow-Origin")) == (403, None)
+
+
 def test_a_change_of_rights_holds_on_the_very_next_call(post, admin, member):
     assert "result" in post().json()
     admin.patch(f"{NODE}/", hidden_tools=["price"])
@@ -108,15 +129,16 @@ def test_a_change_of_rights_holds_on_the_very_next_call(post, admin, member):
     assert post().status_code == 401
 
 
-def test_a_warm_call_uses_no_orm(post, monkeypatch):
-    post()
+@pytest.mark.parametrize(("path", "tool"), [("ventes", "price"), ("", "ventes__price")])
+def test_a_warm_call_uses_no_orm(post, monkeypatch, path, tool):
+    post(tool, path=path)
     eventually(Call.objects.exists)
     queries, execute = [], CursorWrapper._execute
     monkeypatch.setattr(
         CursorWrapper, "_execute", lambda self, sql, *rest: queries.append(sql) or execute(self, sql, *rest)
     )
 
-    assert not post().json()["result"]["isError"]
+    assert not post(tool, path=path).json()["result"]["isError"]
 
     assert [sql for sql in queries if "SELECT" in sql and "accounts_apikey" not in sql] == []
 

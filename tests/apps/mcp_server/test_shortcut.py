@@ -70,9 +70,9 @@ def compare(server, node, member, release, monkeypatch):
     eventually(lambda: "echo" in member.status()["tools"])
     recognise, taken = shortcut.recognise, []
 
-    def send(headers, body, recogniser):
+    def send(path, headers, body, recogniser):
         monkeypatch.setattr(shortcut, "recognise", recogniser)
-        response = http.post("/mcp/ventes", headers=present(headers), content=json.dumps(present(body)))
+        response = http.post(path, headers=present(headers), content=json.dumps(present(body)))
         kind = response.headers.get("content-type")
         return response.status_code, kind, response.json() if taken[-1] else response.text
 
@@ -80,11 +80,11 @@ def compare(server, node, member, release, monkeypatch):
         taken.append(recognise(*request))
         return taken[-1]
 
-    def compare(headers, body):
-        answer = send(headers, body, noting)
+    def compare(headers, body, path="/mcp/ventes"):
+        answer = send(path, headers, body, noting)
         assert answer[0] < 500
         if taken[-1]:
-            assert answer == send(headers, body, lambda *request: None), (headers, body)
+            assert answer == send(path, headers, body, lambda *request: None), (headers, body)
         return bool(taken[-1])
 
     with httpx2.Client(base_url=server, headers={"Authorization": f"Bearer {member.key}"}, trust_env=False) as http:
@@ -96,6 +96,8 @@ def test_every_well_formed_call_takes_the_shortcut_and_gets_the_sdks_answer(comp
     for version in (MODERN, *HANDSHAKES):
         for name, arguments in CALLS:
             assert compare(*well_formed(version, name, arguments))
+        for name in ("ventes__price", "mes-achats__price", "find_tools"):
+            assert compare(*well_formed(version, name, {"sku": "A1"}), "/mcp")
 
 
 def test_an_odd_request_is_left_to_the_sdk_or_gets_its_answer(compare):

@@ -13,10 +13,11 @@ from playwright.sync_api import expect
 from apps.core import revision
 from apps.core.actors import SYSTEM
 from apps.pipelines.services import create_pipeline
-from tests.support.bearers import later, mcp, rest
+from tests.support.bearers import call_at, http, later, mcp, rest
 from tests.support.browser import screenshot, sign_in
 from tests.support.oauth import query_of
 from tests.support.openid import JsonHandler, serving
+from tests.support.pages import form_of
 
 
 class Callback(JsonHandler):
@@ -27,7 +28,7 @@ class Callback(JsonHandler):
 
 
 class Agent:
-    """The official client, given nothing but the pipeline's address. It is its own token storage."""
+    """The official client, given nothing but the address. It is its own token storage."""
 
     tokens = information = None
 
@@ -47,7 +48,7 @@ class Agent:
     async def set_client_info(self, information):
         self.information = information
 
-    async def price(self):
+    async def price(self, tool="price"):
         async def open_browser(address):
             self.opens.set_result(address)
 
@@ -58,10 +59,10 @@ class Agent:
         metadata = OAuthClientMetadata(client_name="Official client", redirect_uris=[callback])
         auth = OAuthClientProvider(self.url, metadata, self, open_browser, wait_for_code)
         async with (
-            httpx2.AsyncClient(auth=auth, timeout=60, trust_env=False) as http,
-            Client(streamable_http_client(self.url, http_client=http)) as client,
+            httpx2.AsyncClient(auth=auth, timeout=60, trust_env=False) as client_http,
+            Client(streamable_http_client(self.url, http_client=client_http)) as client,
         ):
-            return (await client.call_tool("price", {"sku": "A1"})).structured_content["result"]["total"]
+            return (await client.call_tool(tool, {"sku": "A1"})).structured_content["result"]["total"]
 
 
 def test_the_official_client_connects_through_sign_in_and_consent_until_i_disconnect_it(
@@ -103,3 +104,18 @@ def test_the_official_client_connects_through_sign_in_and_consent_until_i_discon
     page.get_by_role("button", name="Disconnect Official client").click()
     expect(page.get_by_text("Official client is disconnected.")).to_be_visible()
     assert mcp(server, token).status_code == 401
+
+
+def test_with_one_consent_the_official_client_calls_two_pipelines(server, purchases, admin, member):
+    with serving(ThreadingHTTPServer(("127.0.0.1", 0), Callback)) as listener, ThreadPoolExecutor(1) as thread:
+        agent = Agent(f"{server}/mcp", listener)
+        call = thread.submit(asyncio.run, agent.price("ventes__price"))
+
+        http().get(form_of(member.pages.get(agent.opens.result(60)), "allow").send(allow="").url)
+
+        assert call.result(60) == "10.00"
+        assert thread.submit(asyncio.run, agent.price("achats__price")).result(60) == "6.00"
+
+    admin.patch("users/member/", teams=["Ventes"])
+    assert call_at(agent.url, agent.tokens.access_token, "achats__price", {"sku": "A1"})["code"] == -32602
+    assert not call_at(agent.url, agent.tokens.access_token, "ventes__price", {"sku": "A1"})["isError"]

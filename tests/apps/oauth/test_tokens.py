@@ -10,6 +10,7 @@ from apps.accounts.models import User
 from apps.core import revision
 from apps.core.actors import SYSTEM
 from apps.oauth.models import Connection
+from apps.pipelines import snapshot
 from apps.pipelines.services import create_pipeline, delete_pipeline
 from tests.support.bearers import STATUS, http, later, mcp
 from tests.support.oauth import Assistant, query_of
@@ -33,9 +34,8 @@ def test_discovery_leads_from_the_401_to_the_endpoints_and_tells_no_pipeline_fro
     assert "none" in offer["token_endpoint_auth_methods_supported"]
 
 
-def test_no_code_is_given_without_one_pipeline_pkce_and_a_known_callback(server, assistant, member, outsider):
+def test_no_code_is_given_without_one_address_pkce_and_a_known_callback(server, assistant, member, outsider):
     faults = [
-        {"resource": None},
         {"resource": server},
         {"resource": "https://elsewhere.example/mcp/ventes"},
         {"resource": [f"{server}/mcp/ventes", f"{server}/mcp/achats"]},
@@ -117,9 +117,9 @@ def test_no_other_grant_is_served(assistant):
         assert assistant.post("token", grant_type=grant).json()["error"] == "unsupported_grant_type"
 
 
-def test_a_token_that_names_no_pipeline_opens_none(server, assistant, member, status):
+def test_a_token_with_no_consent_for_its_address_opens_nothing(server, assistant, member, status):
     tokens = assistant.connect(member)
-    for resource in ([], [server], [f"{server}/mcp/"]):
+    for resource in ([], [server], [f"{server}/mcp"]):
         with revision.changing():
             AccessToken.objects.update(resource=resource)
         assert status(tokens) == 401
@@ -145,21 +145,51 @@ def test_refresh_tokens_rotate_and_a_replayed_one_ends_them_all(server, assistan
     second = assistant.refresh(first, scope="offline_access")
     assert (status(first), status(second)) == (401, 200)
 
-    assert assistant.refresh(first)["error"] == "invalid_grant"
+    with later(minutes=2):
+        assert assistant.refresh(first)["error"] == "invalid_grant"
     assert status(second) == 401
     assert assistant.refresh(second)["error"] == "invalid_grant"
 
 
-def test_of_several_refreshes_at_once_only_one_succeeds(assistant, member):
+def test_sessions_that_share_a_refresh_token_all_go_on_but_a_later_replay_ends_them(assistant, member, status):
     def refresh(tokens):
         try:
-            return assistant.refresh(tokens).get("error", "refreshed")
+            return assistant.refresh(tokens)
         finally:
             connection.close()
 
-    with ThreadPoolExecutor(4) as threads:
-        outcomes = list(threads.map(refresh, [assistant.connect(member)] * 4))
-    assert sorted(outcomes) == ["invalid_grant"] * 3 + ["refreshed"]
+    shared = assistant.connect(member)
+    with ThreadPoolExecutor(3) as threads:
+        sessions = list(threads.map(refresh, [shared] * 3))
+    with later(seconds=100):
+        sessions = [assistant.refresh(tokens) for tokens in (*sessions, shared)]
+    assert [status(tokens) for tokens in sessions] == [200] * 4
+
+    with later(minutes=2):  # from its first use: the others have not lengthened the grace
+        assert assistant.refresh(shared)["error"] == "invalid_grant"
+    assert [status(tokens) for tokens in sessions] == [401] * 4
+
+
+@pytest.mark.parametrize("kind", ["access_token", "refresh_token"])
+def test_the_grace_serves_neither_another_client_nor_a_revoked_token(assistant, member, kind):
+    assistant.refresh(shared := assistant.connect(member))
+    assert Assistant().refresh(shared)["error"] == "invalid_grant"
+    shared, _elsewhere = assistant.connect(member), assistant.connect(member)
+    one, _other = assistant.refresh(shared), assistant.refresh(shared)
+
+    assistant.post("revoke", token=one[kind])
+
+    assert assistant.refresh(one)["error"] == assistant.refresh(shared)["error"] == "invalid_grant"
+
+
+def test_tokens_come_and_go_without_any_pipeline_being_loaded_again(assistant, member, status, monkeypatch):
+    first = assistant.connect(member)
+    assert status(first) == 200
+    monkeypatch.delattr(snapshot, "take_snapshot")
+
+    second = assistant.refresh(first)
+
+    assert (status(first), status(second), status(Assistant().connect(member))) == (401, 200, 200)
 
 
 @pytest.mark.parametrize("kind", ["access_token", "refresh_token"])

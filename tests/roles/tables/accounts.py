@@ -18,6 +18,7 @@ def arrange(world):
     world.application = register_application(actor=SYSTEM, **values)[0]
     world.members_connection = connect(actor=member.actor, application=world.application, pipeline=world.pipeline)
     world.consent_page = Assistant(world.application.client_id).address()
+    world.common_connection = connect(actor=member.actor, application=world.application, pipeline=None)
     world.password_link = urlsplit(passwords.invite(actor=SYSTEM, user=world.outsider.user).address).path
 
 
@@ -39,6 +40,7 @@ ROUTES = [
     # OAuth: only consent needs a person, since an application and a code open nothing without it
     Route("GET", "/.well-known/oauth-authorization-server", EVERYONE),
     Route("GET", "/.well-known/oauth-protected-resource/mcp/ventes", EVERYONE),
+    Route("GET", "/.well-known/oauth-protected-resource/mcp", EVERYONE),
     Route("POST", "/oauth/register", EVERYONE),
     Route("POST", "/oauth/token", EVERYONE),
     Route("POST", "/oauth/revoke", EVERYONE),
@@ -47,11 +49,15 @@ ROUTES = [
     # The members' pages
     Route("GET", "/", SIGNED_IN),
     Route("GET", "/start/", SIGNED_IN),
+    Route("GET", "/connect/", SIGNED_IN),
+    Route("POST", "/connect/?client=n8n", SIGNED_IN),
     Route("GET", "/pipelines/ventes/connect/", MEMBERS),
     Route("POST", "/pipelines/ventes/connect/?client=n8n", MEMBERS),
     Route("GET", "/keys/", SIGNED_IN),
     Route("POST", "/keys/", SIGNED_IN, {"name": "Script", "days": 30}),
     Route("POST", "/keys/{members_key.pk}/revoke/", OWNER),
+    Route("GET", "/applications/{common_connection.pk}/", OWNER),
+    Route("POST", "/applications/{common_connection.pk}/", OWNER, lambda world: {"pipelines": world.pipeline.pk}),
     Route("POST", "/applications/{members_connection.pk}/disconnect/", OWNER),
     # The admin
     *managed("accounts/user", "members_user"),

@@ -5,7 +5,7 @@ from apps.datasets.checking import check_now
 from apps.datasets.nodes import create_node
 from apps.folders.models import Folder
 from apps.jobs.models import Job
-from tests.roles.table import ADMINS, EDITORS, EVERYONE, MEMBERS, STAFF, Route
+from tests.roles.table import ADMINS, EDITORS, EVERYONE, MEMBERS, SIGNED_IN, STAFF, Route
 
 PACKAGE = "/api/packages/tarifs"
 PIPELINE = "/api/pipelines/ventes"
@@ -27,6 +27,7 @@ def a_file(world):
 
 ROUTES = [
     Route("GET", "/api/schema/", EVERYONE),
+    Route("POST", "/mcp/", SIGNED_IN, {"jsonrpc": "2.0", "id": 1, "method": "tools/list"}),
     Route("POST", "/mcp/ventes", MEMBERS, {"jsonrpc": "2.0", "id": 1, "method": "tools/list"}),
     Route(
         "POST",

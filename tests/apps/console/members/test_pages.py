@@ -10,7 +10,7 @@ from apps.console.members.clients import CLIENTS
 from apps.core.actors import SYSTEM
 from apps.datasets.nodes import create_node
 from apps.pipelines.services import create_pipeline
-from tests.support.bearers import doors, later
+from tests.support.bearers import doors, later, names_at
 from tests.support.browser import screenshot, sign_in
 from tests.support.people import NODE
 from tests.support.tarifs import csv
@@ -64,6 +64,16 @@ def test_each_assistant_has_its_steps_with_the_pipelines_address(server, pipelin
     assert configuration("cursor") == {"mcpServers": {"hns-ventes": {"url": f"{server}/mcp/ventes"}}}
     assert 'X-HNS-User: "{{LIBRECHAT_USER_EMAIL}}"' in html.unescape(pages["librechat"])
     assert configuration("open-webui") == {"X-HNS-User": "{{USER_EMAIL}}"}
+
+
+def test_the_steps_give_the_common_address_first_and_a_key_for_todays_pipelines(server, pipeline, member, sales):
+    assert 'href="/connect/"' in member.pages.get("/").text
+    assert f"--transport http hns {server}/mcp<" in member.pages.get("/connect/?client=claude-code").text
+
+    secret = re.search(r"Authorization: Bearer (hns_[\w-]+)", member.pages.post("/connect/?client=other").text)[1]
+
+    create_pipeline(actor=SYSTEM, slug="achats", name="Achats", teams=[sales])
+    assert names_at(f"{server}/mcp", secret) == ["ventes__data_status"]
 
 
 def test_the_steps_make_a_key_for_that_pipeline_alone(server, pipeline, member, sales):
