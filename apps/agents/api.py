@@ -43,10 +43,16 @@ class AgentSerializer(PlaceSerializer, DefinitionSerializer):
     key = serializers.SlugField(max_length=40, required=False, help_text="The stable id; by default, from the name.")
     version = serializers.IntegerField(read_only=True)
     folder = serializers.CharField(read_only=True, allow_null=True)
+    warnings = serializers.ListField(
+        child=serializers.CharField(), read_only=True, help_text="Of its model, and of a limit that cannot hold."
+    )
 
     class Meta:
         model = AgentVersion
-        fields = ["key", "version", "folder", "role", "uses_public_sources", "sources", *AgentVersion.DEFINITION]
+        fields = [
+            *("key", "version", "folder", "warnings"),
+            *("role", "uses_public_sources", "sources", *AgentVersion.DEFINITION),
+        ]
 
     def to_representation(self, assignment: Any) -> dict[str, Any]:
         agent, sources = assignment.agent, services.attachable_sources(assignment.pipeline)
@@ -54,6 +60,7 @@ class AgentSerializer(PlaceSerializer, DefinitionSerializer):
             "key": agent.key,
             "version": agent.current.number,
             "folder": agent.folder and agent.folder.name,
+            "warnings": [str(warning) for warning in agent.current.warnings()],
             "role": assignment.role,
             "uses_public_sources": assignment.uses_public_sources,
             "sources": [source.name for source in sources if source.key in assignment.sources],

@@ -12,7 +12,9 @@ from apps.core.actors import Actor
 from apps.core.fields import JsonTextField
 from apps.core.notes import Note, NoteField, note
 from apps.folders.models import Folder
+from apps.llm.cautions import cautions
 from apps.llm.models import ModelChoice
+from apps.llm.prices import why_unpriced
 from apps.pipelines.models import Pipeline
 from apps.pipelines.snapshot import Snapshot
 
@@ -128,6 +130,11 @@ class AgentVersion(ModelChoice):
 
     def definition(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in self.DEFINITION}
+
+    def warnings(self) -> list[Note]:
+        """Of its model, and of a limit on cost that cannot hold."""
+        unpriced = why_unpriced(self.choice())
+        return [*cautions(self.choice()), *([unpriced] if unpriced else [])]
 
 
 class Assignment(models.Model):

@@ -84,7 +84,7 @@ class Session:
                 *(_offer(tool, partial(self._call_local, caller, tool)) for tool in task.tools),
             ],
             output_type=_output_type(task, resolved),
-            model_settings={} if resolved.temperature is None else {"temperature": float(resolved.temperature)},
+            model_settings=model.sampling,
             retries=RETRIES,
         )
         try:

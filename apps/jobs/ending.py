@@ -21,7 +21,7 @@ class Stopped(Exception):
 
 def end(job: Job, status: Job.Status, *, message: Note | None = None, answer: Any = None) -> None:
     """Call this under the lock."""
-    job.billed = status != Job.Status.REFUSED
+    job.billed = job.has_reached_a_model
     job.result, job.message, job.answer = status, message, answer
     leases.end(job)
     usage.count_job(job)

@@ -12,8 +12,8 @@ from rest_framework.response import Response
 from rest_framework.routers import SimpleRouter
 
 from apps.core import api
-from apps.llm import asking, bounds, catalogue, exports, services
-from apps.llm.models import Catalogue, CatalogueModel, DefaultModel, Profile, Provider
+from apps.llm import bounds, catalogue, exports, services, testing
+from apps.llm.models import MODEL_LENGTH, Catalogue, CatalogueModel, DefaultModel, Price, Profile, Provider, model_name
 from apps.llm.resolution import Resolver
 from apps.llm.rights import require_chooser
 
@@ -43,6 +43,20 @@ class ProviderSerializer(api.ModelSerializer):
         if not self.context["view"].actor.is_administrator:
             del shown["base_url"]
         return shown
+
+
+class TestSerializer(api.Strict):
+    model = serializers.CharField(
+        required=False, max_length=MODEL_LENGTH, validators=[model_name], help_text="By default, one that is in use."
+    )
+
+
+class PriceSerializer(api.ModelSerializer):
+    provider = serializers.SlugRelatedField("name", queryset=Provider.objects.all())
+
+    class Meta:
+        model = Price
+        fields = ["id", "provider", "model", "input_price", "output_price"]
 
 
 class ProfileSerializer(api.ModelSerializer):
@@ -109,12 +123,30 @@ class ProviderViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, ModelsVi
         services.delete_provider(actor=self.actor, provider=self.get_object())
         return Response(status=status.HTTP_204_NO_CONTENT)
 
-    @extend_schema(request=None, responses=OutcomeOfRequestSerializer)
+    @extend_schema(request=TestSerializer, responses=OutcomeOfRequestSerializer)
     @action(detail=True, methods=["post"])
     def test(self, request: Request, name: str) -> Response:
-        """Try the address and the key. No model is called."""
-        outcome = asking.test_connection(actor=self.actor, provider=self.get_object())
+        """Try the address and the key, and have a model call a tool, which is paid for."""
+        provider = self.get_object()
+        outcome = testing.try_provider(actor=self.actor, provider=provider, **self.validated(TestSerializer))
         return Response(OutcomeOfRequestSerializer(outcome).data)
+
+
+class PriceViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, ModelsViewSet):
+    queryset: QuerySet[Price] = Price.objects.select_related("provider")
+    serializer_class = PriceSerializer
+    lookup_field = "pk"
+    lookup_value_regex = r"\d{1,18}"
+
+    def create(self, request: Request) -> Response:
+        return self.present(services.enter_price(actor=self.actor, **self.validated()), status.HTTP_201_CREATED)
+
+    def partial_update(self, request: Request, pk: str) -> Response:
+        return self.present(services.change_price(actor=self.actor, price=self.get_object(), **self.validated()))
+
+    def destroy(self, request: Request, pk: str) -> Response:
+        services.delete_price(actor=self.actor, price=self.get_object())
+        return Response(status=status.HTTP_204_NO_CONTENT)
 
 
 class ProfileViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, ModelsViewSet):
@@ -174,6 +206,7 @@ def _served(view: exports.View) -> Callable[..., Any]:
 
 router = SimpleRouter()
 router.register("providers", ProviderViewSet)
+router.register("prices", PriceViewSet)
 router.register("profiles", ProfileViewSet)
 urlpatterns = [
     *router.urls,

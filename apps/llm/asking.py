@@ -6,14 +6,11 @@ from typing import Any
 
 import httpx2
 
-from apps.core import audit, loop, outbound
-from apps.core.actors import Actor
+from apps.core import loop, outbound
 from apps.core.notes import Note, note
 from apps.llm.endpoints import Endpoint, Kind
-from apps.llm.models import Provider
 
 SECONDS = 30
-NAMES_SHOWN = 5
 # Where each kind lists its models, under which key, and the key of a model's id.
 LISTS: dict[str, tuple[str, str, str]] = {
     Kind.OPENAI: ("/models", "data", "id"),
@@ -57,38 +54,23 @@ def ask(endpoint: Endpoint, url: httpx2.URL | str) -> dict[str, Any]:
     return answer
 
 
-def test_connection(*, actor: Actor, provider: Provider) -> Outcome:
-    actor.require_administrator()
-    endpoint = Endpoint.of(provider)
-    try:
-        outcome = Outcome(True, _check_key(endpoint) if provider.has_catalogue else _list_models(endpoint))
-    except Unanswered as failure:
-        outcome = Outcome(False, failure.reason)
-    description = note("Connection tested: %(outcome)s", outcome=outcome.message)
-    audit.record("provider.tested", actor=actor, subject=provider, description=description)
-    return outcome
-
-
-def _check_key(endpoint: Endpoint) -> Note:
+def check_key(endpoint: Endpoint) -> None:
     # OpenRouter lists its models to anyone, so that would prove nothing about the key.
     key = ask(endpoint, f"{endpoint.url}/key").get("data")
     if not isinstance(key, dict):
         raise Unanswered(NOT_THE_API)
     if isinstance(left := key.get("limit_remaining"), int | float) and left <= 0:
         raise Unanswered(note("The key is known, but has spent its limit. Raise the limit at the provider."))
-    return note("The connection works, and the key is accepted.")
 
 
-def _list_models(endpoint: Endpoint) -> Note:
+def list_models(endpoint: Endpoint) -> list[str]:
     path, list_key, id_key = LISTS[endpoint.kind]
     # With no model yet, Ollama's list is null.
     models = ask(endpoint, endpoint.url + path).get(list_key, "missing") or []
     if not isinstance(models, list):
         raise Unanswered(NOT_THE_API)
     names = [str(model.get(id_key, "")).removeprefix("models/")[:100] for model in models if isinstance(model, dict)]
-    if not (names := [name for name in names if name and name.isprintable()]):
-        return note("The connection works, but the provider offers no model yet.")
-    return note("The connection works. Its models include: %(names)s.", names=", ".join(names[:NAMES_SHOWN]))
+    return [name for name in names if name and name.isprintable()]
 
 
 def _refusal(reply: outbound.Reply) -> Note:

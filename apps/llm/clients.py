@@ -11,11 +11,13 @@ from apps.llm.resolution import Resolved
 
 if TYPE_CHECKING:
     from pydantic_ai.models import Model
+    from pydantic_ai.settings import ModelSettings
 
 # An agent's own time limit normally comes first.
 REPLY_SECONDS = 600
 # Given no key, the libraries would look for one in the environment.
 NOT_A_KEY = "added-by-the-transport"
+ANTHROPIC_HOTTEST = 1
 KEPT_HEADERS = {"host", "accept", "content-type", "content-length", "anthropic-version", "anthropic-beta"}
 
 
@@ -40,7 +42,8 @@ class _Transport(httpx2.AsyncBaseTransport):
 
 
 def build_model(resolved: Resolved) -> "Model":
-    kind, provider = resolved.provider.kind, _provider(Endpoint.of(resolved.provider))
+    endpoint = Endpoint.of(resolved.provider)
+    kind, provider = endpoint.kind, _provider(endpoint)
     if kind == Kind.OPENROUTER:
         from apps.llm.openrouter_model import RoutedModel
 
@@ -53,9 +56,27 @@ def build_model(resolved: Resolved) -> "Model":
         from pydantic_ai.models.google import GoogleModel
 
         return GoogleModel(resolved.model, provider=provider)
-    from pydantic_ai.models.openai import OpenAIChatModel
+    from apps.llm import openai_models
 
-    return OpenAIChatModel(resolved.model, provider=provider)
+    return openai_models.build(resolved.model, provider, is_official=endpoint.is_official)
+
+
+def takes_temperature(resolved: Resolved) -> bool:
+    """As far as the maker's library knows. The catalogue has already spoken for OpenRouter's models."""
+    profile = build_model(resolved).profile
+    if resolved.provider.kind == Kind.OPENAI:
+        return not (profile.get("openai_supports_reasoning") and profile.get("thinking_enabled_by_default"))
+    return not profile.get("anthropic_disallows_sampling_settings")
+
+
+def sampling_settings(resolved: Resolved) -> "ModelSettings":
+    if resolved.temperature is None or not takes_temperature(resolved):
+        return {}
+    if resolved.provider.kind == Kind.ANTHROPIC:
+        # Later versions of the API refuse a temperature, and the library then drops it.
+        temperature = min(resolved.temperature, ANTHROPIC_HOTTEST)
+        return {"temperature": float(temperature), "extra_headers": {"anthropic-version": "2023-06-01"}}
+    return {"temperature": float(resolved.temperature)}
 
 
 @lru_cache(maxsize=32)

@@ -33,6 +33,12 @@ class Endpoint:
     def of(cls, provider: Provider) -> Self:
         return cls(provider.kind, provider.base_url or ADDRESSES[provider.kind], provider.api_key)
 
+    @property
+    def is_official(self) -> bool:
+        """Whether this is the service of the kind's own maker, or one of its regions, such as eu.api.openai.com."""
+        own, official = httpx2.URL(self.url), httpx2.URL(ADDRESSES[self.kind])
+        return own.port == official.port and f".{own.host}".endswith(f".{official.host}")
+
     async def send(self, request: httpx2.Request, *, seconds: float) -> outbound.Reply:
         """Raises outbound.Failure."""
         if self.key and outbound.origin(request.url) == outbound.origin(self.url):

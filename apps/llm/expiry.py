@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from datetime import timedelta
+from datetime import date, timedelta
 
 from django.urls import reverse
 from django.utils import timezone
@@ -30,13 +30,7 @@ class Threat:
 
     @property
     def subject(self) -> Note:
-        if self.known is None:
-            return note("The model %(model)s is not in the catalogue", model=self.model)
-        if self.known.withdrawn_on:
-            return note("The model %(model)s has been withdrawn", model=self.model)
-        if self.known.expiration_date and self.known.expiration_date < timezone.localdate():
-            return note("The model %(model)s expired on %(date)s", model=self.model, date=self.known.expiration_date)
-        return note("The model %(model)s expires on %(date)s", model=self.model, date=self.known.expiration_date)
+        return fate(self.model, self.known)
 
     @property
     def message(self) -> Note:
@@ -58,6 +52,21 @@ class Threat:
         )
 
 
+def fate(model: str, known: CatalogueModel | None) -> Note:
+    """Of a model that the catalogue lacks, has withdrawn, or gives an expiry date."""
+    if known is None:
+        return note("The model %(model)s is not in the catalogue", model=model)
+    if known.withdrawn_on or known.expiration_date is None:
+        return note("The model %(model)s has been withdrawn", model=model)
+    return expiry_on(model, known.expiration_date)
+
+
+def expiry_on(model: str, day: date) -> Note:
+    if day < timezone.localdate():
+        return note("The model %(model)s expired on %(date)s", model=model, date=day)
+    return note("The model %(model)s expires on %(date)s", model=model, date=day)
+
+
 def threats(aliases: Mapping[str, str] | None = None) -> list[Threat]:
     """Only OpenRouter's models are looked at: the same name at another provider has its own dates."""
     resolver, today = Resolver(), timezone.localdate()
@@ -65,8 +74,7 @@ def threats(aliases: Mapping[str, str] | None = None) -> list[Threat]:
         return []
     by_model: dict[str, list[tuple[str, Target]]] = defaultdict(list)
     for user, target in usage.uses(resolver):
-        # A preset is a setting of the account, and no list has it.
-        if target.is_catalogued and not target.model.startswith("@"):
+        if target.is_catalogued and not target.is_preset:
             by_model[target.model].append((user, target))
     found = []
     for name, uses in sorted(by_model.items()):

@@ -56,15 +56,14 @@ def _provider_field() -> "models.ForeignKey[Provider | None, Provider | None]":
     )
 
 
-def _ceiling_field(label: Any) -> "models.DecimalField[Decimal | None, Decimal | None]":
+def _price_field(label: Any, **options: Any) -> "models.DecimalField[Any, Any]":
     return models.DecimalField(
         label,
         max_digits=10,
         decimal_places=4,
-        null=True,
-        blank=True,
         validators=[MinValueValidator(Decimal(0))],
         help_text=_("In USD for a million tokens."),
+        **options,
     )
 
 
@@ -90,6 +89,8 @@ class Provider(models.Model):
         help_text=_("Leave it empty for the provider's own service. For Ollama: http://localhost:11434/v1."),
     )
     secrets: Secrets = SecretsField(_("secrets"))  # type: ignore[assignment]
+    # Whether its replies said what they cost, when it was last tested.
+    reports_cost = models.BooleanField(default=False, editable=False)
 
     class Meta:
         verbose_name = _("model provider")
@@ -110,6 +111,24 @@ class Provider(models.Model):
     @property
     def has_catalogue(self) -> bool:
         return self.kind == self.Kind.OPENROUTER
+
+
+class Price(models.Model):
+    """Entered by an administrator. It comes before the catalogue's and the maker's."""
+
+    provider = models.ForeignKey(Provider, models.CASCADE, verbose_name=_("provider"), related_name="prices")
+    model = _model_field()
+    input_price = _price_field(_("input price"))
+    output_price = _price_field(_("output price"))
+
+    class Meta:
+        verbose_name = _("model price")
+        verbose_name_plural = _("model prices")
+        ordering = ["provider", "model"]
+        constraints = [models.UniqueConstraint(fields=["provider", "model"], name="one_price_per_model")]
+
+    def __str__(self) -> str:
+        return f"{self.model} ({self.provider})"
 
 
 class DefaultModel(models.Model):
@@ -151,8 +170,8 @@ class Profile(models.Model):
     min_context = models.PositiveIntegerField(
         _("smallest context"), null=True, blank=True, validators=[MaxValueValidator(10**9)], help_text=_("In tokens.")
     )
-    max_input_price = _ceiling_field(_("highest input price"))
-    max_output_price = _ceiling_field(_("highest output price"))
+    max_input_price = _price_field(_("highest input price"), null=True, blank=True)
+    max_output_price = _price_field(_("highest output price"), null=True, blank=True)
 
     class Meta:
         verbose_name = _("model profile")

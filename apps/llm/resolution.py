@@ -5,12 +5,13 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import cached_property
+from typing import NamedTuple
 
 from django.db.models import Q
 
 from apps.core.errors import Refused
 from apps.core.notes import note
-from apps.llm.models import CatalogueModel, Choice, DefaultModel, Mode, Profile, Provider
+from apps.llm.models import MILLION, CatalogueModel, Choice, DefaultModel, Mode, Profile, Provider
 
 __all__ = ["Choice", "Resolved", "Resolver", "Target", "resolve"]
 
@@ -31,6 +32,32 @@ class Target:
     def is_catalogued(self) -> bool:
         return self.provider is not None and self.provider.has_catalogue
 
+    @property
+    def is_preset(self) -> bool:
+        """A setting of the account at OpenRouter, which no list has."""
+        return self.model.startswith("@")
+
+    def require_provider(self) -> Provider:
+        """Raises Refused when there is none, or the model cannot be one of its own."""
+        if self.provider is None:
+            raise Refused(note("No model provider is declared. An administrator can add one, under Model providers."))
+        if self.is_catalogued and "/" not in self.model:
+            reason = note(
+                "%(model)s is not a model of the provider %(provider)s, whose ids look like "
+                "anthropic/claude-sonnet-4.6. Choose one in the model catalogue.",
+                model=self.model,
+                provider=self.provider,
+            )
+            raise Refused(reason)
+        return self.provider
+
+
+class TokenPrice(NamedTuple):
+    """In USD for a token."""
+
+    input: Decimal
+    output: Decimal
+
 
 @dataclass(frozen=True)
 class Resolved:
@@ -39,9 +66,7 @@ class Resolved:
     temperature: Decimal | None = None
     # True only when the catalogue says so. Asking through a tool works with any model that an agent can use.
     supports_structured_outputs: bool = False
-    # In USD for a token.
-    input_price: Decimal | None = None
-    output_price: Decimal | None = None
+    price: TokenPrice | None = None
 
 
 class Resolver:
@@ -81,27 +106,27 @@ class Resolver:
 def resolve(choice: Choice) -> Resolved:
     """Raises Refused. A model that the catalogue lacks is still called: the catalogue may be a week old."""
     target = Resolver().target(choice)
-    if target.provider is None:
-        raise Refused(note("No model provider is declared. An administrator can add one, under Model providers."))
-    if target.is_catalogued and "/" not in target.model:
-        reason = note(
-            "%(model)s is not a model of the provider %(provider)s, whose ids look like anthropic/claude-sonnet-4.6. "
-            "Choose one in the model catalogue.",
-            model=target.model,
-            provider=target.provider,
-        )
-        raise Refused(reason)
+    provider = target.require_provider()
     known = _find(target.model) if target.is_catalogued else None
+    price = _price(provider, target.model, known)
     if known is None:
-        return Resolved(target.provider, target.model, target.temperature)
+        return Resolved(provider, target.model, target.temperature, price=price)
     return Resolved(
-        target.provider,
+        provider,
         target.model,
         target.temperature if known.supports_temperature else None,
         known.supports_structured_outputs,
-        known.input_price,
-        known.output_price,
+        price,
     )
+
+
+def _price(provider: Provider, model: str, known: CatalogueModel | None) -> TokenPrice | None:
+    for entered in provider.prices.all():
+        if _name_at(provider, entered.model) == model:
+            return TokenPrice(entered.input_price / MILLION, entered.output_price / MILLION)
+    if known and known.input_price is not None and known.output_price is not None:
+        return TokenPrice(known.input_price, known.output_price)
+    return None
 
 
 def _find(model: str) -> CatalogueModel | None:

@@ -11,7 +11,7 @@ from apps.core.errors import Refused
 from apps.core.notes import note
 from apps.core.secrets import Secrets
 from apps.llm.endpoints import ADDRESSES, Endpoint
-from apps.llm.models import DefaultModel, Profile, Provider
+from apps.llm.models import DefaultModel, Price, Profile, Provider
 
 
 def declare_provider(*, actor: Actor, **values: Any) -> Provider:
@@ -77,6 +77,28 @@ def delete_profile(*, actor: Actor, profile: Profile) -> None:
         editing.delete(profile, actor=actor)
 
 
+def enter_price(*, actor: Actor, **values: Any) -> Price:
+    actor.require_administrator()
+    price = Price()
+    with revision.locked():
+        editing.save(price, values, actor=actor)
+    return price
+
+
+def change_price(*, actor: Actor, price: Price, **values: Any) -> Price:
+    actor.require_administrator()
+    with revision.locked():
+        price.refresh_from_db()
+        editing.save(price, values, actor=actor)
+    return price
+
+
+def delete_price(*, actor: Actor, price: Price) -> None:
+    actor.require_administrator()
+    with revision.locked():
+        editing.delete(price, actor=actor)
+
+
 def _save_provider(actor: Actor, provider: Provider, *, api_key: str | None = "", **values: Any) -> Provider:
     kind = values.get("kind", provider.kind)
     if kind not in ADDRESSES:
@@ -85,6 +107,7 @@ def _save_provider(actor: Actor, provider: Provider, *, api_key: str | None = ""
     key = _key(provider, base_url or ADDRESSES[kind], api_key)
     if not key and not base_url:
         raise Refused(note("Give the key of your account at this provider."), field="api_key")
+    provider.reports_cost &= (kind, base_url) == (provider.kind, provider.base_url)
     secrets = Secrets({"api_key": key} if key else {})
     editing.save(provider, values | {"base_url": base_url, "secrets": secrets}, actor=actor)
     return provider

@@ -21,7 +21,7 @@ import pytest
 
 from apps.agents.services import create_agent
 from apps.core.actors import SYSTEM
-from apps.llm.services import declare_provider
+from apps.llm.services import declare_provider, enter_price
 
 KEY = "sk-loopback-0123456789abcdef"
 MODEL = "acme/stand-in"
@@ -117,6 +117,11 @@ class ModelServer(ThreadingHTTPServer):
         self.provider = declare_provider(actor=SYSTEM, name=name, kind=kind, base_url=self.url, api_key=KEY)
         return self.provider
 
+    def enter_price(self, per_million=1):
+        """Without one, what its model costs is unknown."""
+        prices = {"input_price": per_million, "output_price": per_million}
+        return enter_price(actor=SYSTEM, provider=self.provider, model=MODEL, **prices)
+
     def add_agent(self, pipeline, name="Vendeur", **values):
         values = {
             "instructions": f"You are {name}.",
@@ -150,9 +155,14 @@ class ModelServer(ThreadingHTTPServer):
 
 
 class _Handler(BaseHTTPRequestHandler):
+    def do_GET(self):
+        self._send(200, {"data": [{"id": "acme/listed"}]})
+
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        status, answer = self.server.answer(Request(body, self.headers.get("Authorization", "")))
+        self._send(*self.server.answer(Request(body, self.headers.get("Authorization", ""))))
+
+    def _send(self, status, answer):
         content = json.dumps(answer).encode()
         self.send_response(status)
         self.send_header("Content-Type", "application/json")

@@ -74,7 +74,9 @@ class AgentForm(PlaceForm):
             "model": forms.TextInput({"list": "model-names", "autocomplete": "off"}),
         }
         self.fields |= forms.fields_for_model(AgentVersion, AgentVersion.DEFINITION, widgets=widgets)
-        self.initial.update((version or AgentVersion()).definition())
+        version = version or AgentVersion()
+        self.initial.update(version.definition())
+        self.choice = version.choice()
         default = gettext("The default model: %(model)s") % {"model": Resolver().target(Choice()).model}
         self.set_choices("mode", [(mode.value, default if mode == Mode.DYNAMIC else mode.label) for mode in Mode])
         # The page may start from an earlier version, but what it replaces is the current one.

@@ -20,8 +20,10 @@ from apps.core.errors import Refused
 from apps.core.notes import Note
 from apps.jobs import sub_pipelines
 from apps.jobs.models import SubPipeline, Usage
+from apps.llm.cautions import cautions
 from apps.llm.models import CatalogueModel, Provider
-from apps.llm.resolution import resolve
+from apps.llm.prices import why_unpriced
+from apps.llm.resolution import Resolver
 from apps.pipelines.models import Pipeline
 from apps.pipelines.snapshot import Snapshot, take_snapshot
 
@@ -33,7 +35,7 @@ class Teammate(NamedTuple):
     role: str
     model: str
     tools: list[str]
-    problem: Note | None
+    problems: list[Note]
 
 
 def team(request: HttpRequest, pk: int) -> HttpResponse:
@@ -183,6 +185,8 @@ def _edit(
             messages.success(request, _("Saved. Try it in the test panel."))
             return redirect("admin:agents_agent_team", pipeline.pk)
     model_names = CatalogueModel.objects.listed().filter(supports_tools=True).values_list("name", flat=True)
+    if isinstance(form, AgentForm) and not form.is_bound:
+        context |= {"cautions": cautions(form.choice), "unpriced": why_unpriced(form.choice)}
     return _render(request, template, pipeline=pipeline, form=form, model_names=model_names, **context)
 
 
@@ -203,14 +207,18 @@ def _remove(
 
 def _teammate(assignment: Assignment, pipeline: Snapshot, *, has_sub_agents: bool) -> Teammate:
     agent, allowed = assignment.agent, assignment.allowed_sources(pipeline)
-    model, problem = "", agent.why_not_running_in(assignment.pipeline)
-    try:
-        model = resolve(agent.current.choice()).model if agent.current else ""
-    except Refused as refusal:
-        problem = problem or refusal.reason
+    assert agent.current is not None
+    model = Resolver().target(agent.current.choice()).model
+    problems = [agent.why_not_running_in(assignment.pipeline), *agent.current.warnings()]
     roles = {
         Assignment.Role.LEAD.value: _("Supervisor") if has_sub_agents else _("Answers the messages"),
         Assignment.Role.SUB_AGENT.value: _("Sub-agent"),
     }
     tools = [name for name, (source, _tool) in pipeline.routes.items() if source.key in allowed]
-    return Teammate(assignment, roles.get(assignment.role, assignment.get_role_display()), model, tools, problem)
+    return Teammate(
+        assignment,
+        roles.get(assignment.role, assignment.get_role_display()),
+        model,
+        tools,
+        [each for each in problems if each],
+    )

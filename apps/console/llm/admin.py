@@ -1,3 +1,3 @@
-from apps.console.llm import catalogue, manifest, profiles, providers
+from apps.console.llm import catalogue, manifest, prices, profiles, providers
 
-__all__ = ["catalogue", "manifest", "profiles", "providers"]
+__all__ = ["catalogue", "manifest", "prices", "profiles", "providers"]

@@ -8,8 +8,11 @@ from django.utils.translation import gettext_lazy as _
 from apps.console.admin_base import Section, ServiceAdmin
 from apps.console.llm.base import ModelInput
 from apps.core.actors import Actor, actor_of
+from apps.core.notes import Note
 from apps.llm import bounds, services
-from apps.llm.models import Profile
+from apps.llm.cautions import cautions
+from apps.llm.models import Choice, Mode, Profile
+from apps.llm.resolution import Resolver
 from apps.llm.rights import chooses_models
 
 
@@ -46,11 +49,14 @@ class ProfileAdmin(ServiceAdmin):
         return chooses_models(actor_of(request))
 
     def changelist_view(self, request: HttpRequest, extra_context: dict[str, Any] | None = None) -> HttpResponse:
-        return super().changelist_view(request, {"out_of_bounds": bounds.profiles_out_of_bounds})
+        resolver = Resolver()
+        problems = ((each, problem) for each in Profile.objects.all() for problem in _problems(each, resolver))
+        return super().changelist_view(request, {"problems": problems})
 
     def render_change_form(self, request: HttpRequest, context: dict[str, Any], *args: Any, **kwargs: Any) -> Any:
-        if request.method == "GET" and (profile := context["original"]) and (problem := bounds.problem_of(profile)):
-            messages.warning(request, str(problem))
+        if request.method == "GET" and (profile := context["original"]):
+            for problem in _problems(profile, Resolver()):
+                messages.warning(request, str(problem))
         return super().render_change_form(request, context, *args, **kwargs)
 
     def create(self, actor: Actor, values: dict[str, Any]) -> Profile:
@@ -61,3 +67,8 @@ class ProfileAdmin(ServiceAdmin):
 
     def delete(self, actor: Actor, instance: Profile) -> None:
         services.delete_profile(actor=actor, profile=instance)
+
+
+def _problems(profile: Profile, resolver: Resolver) -> list[Note]:
+    problems = [*cautions(Choice(Mode.PROFILE, profile_id=profile.pk), resolver), bounds.problem_of(profile, resolver)]
+    return [problem for problem in problems if problem]

@@ -17,9 +17,10 @@ from apps.console.forms.stamps import StampedForm, locked_when_posted, posted
 from apps.console.llm.base import ModelInput, show
 from apps.core.actors import Actor, actor_of
 from apps.core.widgets import SecretInput
-from apps.llm import asking, catalogue, services
+from apps.llm import catalogue, services, testing
+from apps.llm.cautions import cautions
 from apps.llm.endpoints import Endpoint
-from apps.llm.models import Catalogue, DefaultModel, Provider
+from apps.llm.models import MODEL_LENGTH, Catalogue, Choice, DefaultModel, Provider, model_name
 
 
 class ProviderForm(forms.ModelForm[Provider]):
@@ -30,6 +31,14 @@ class ProviderForm(forms.ModelForm[Provider]):
         help_text=_("It is stored encrypted, and never shown again. A server of your own may need none."),
     )
     forget_key = forms.BooleanField(label=_("Remove the stored key"), required=False)
+    model_to_test = forms.CharField(
+        label=_("Model to test"),
+        required=False,
+        max_length=MODEL_LENGTH,
+        validators=[model_name],
+        widget=ModelInput,
+        help_text=_("The test has it call a tool, which costs a few hundred tokens. Left empty, one that is in use."),
+    )
 
     class Meta:
         model = Provider
@@ -42,6 +51,7 @@ class ProviderForm(forms.ModelForm[Provider]):
 
     def clean(self) -> dict[str, Any]:
         values = self.cleaned_data
+        values.pop("model_to_test", None)
         if values.pop("forget_key", False) and not values.get("api_key"):
             values["api_key"] = None
         return values
@@ -68,10 +78,17 @@ class ProviderAdmin(ServiceAdmin):
         return [self.route("default-model/", self.default_model_view, "default_model"), *super().get_urls()]
 
     def get_fields(self, request: HttpRequest, obj: Provider | None = None) -> Any:
-        return ["name", "kind", "base_url", "api_key", *(["forget_key"] if obj and obj.has_key else [])]
+        return [
+            "name",
+            "kind",
+            "base_url",
+            "api_key",
+            *(["forget_key"] if obj and obj.has_key else []),
+            "model_to_test",
+        ]
 
     def changelist_view(self, request: HttpRequest, extra_context: dict[str, Any] | None = None) -> HttpResponse:
-        return super().changelist_view(request, {"default_model": DefaultModel.get()})
+        return super().changelist_view(request, {"default_model": DefaultModel.get(), "cautions": cautions(Choice())})
 
     @method_decorator(locked_when_posted)
     def default_model_view(self, request: HttpRequest) -> HttpResponse:
@@ -82,7 +99,8 @@ class ProviderAdmin(ServiceAdmin):
                 default = services.change_default_model(actor=actor_of(request), **form.cleaned_data)
                 messages.success(request, _("The default model is now %(model)s.") % {"model": default.model})
                 return redirect("admin:llm_provider_changelist")
-        return self.page(request, "console/llm/default_model.html", title=_("Default model"), form=form)
+        known = [] if form.is_bound else cautions(Choice())
+        return self.page(request, "console/llm/default_model.html", title=_("Default model"), form=form, cautions=known)
 
     @admin.display(description=_("address"))
     def address(self, provider: Provider) -> str:
@@ -121,8 +139,9 @@ def _test(request: HttpRequest, provider: Provider) -> HttpResponse:
     actor = actor_of(request)
 
     def test_connection() -> None:
-        works = show(request, lambda: asking.test_connection(actor=actor, provider=provider))
-        if works and provider.has_catalogue and Catalogue.get().refreshed_at is None:
+        model = request.POST.get("model_to_test", "").strip()
+        show(request, lambda: testing.try_provider(actor=actor, provider=provider, model=model))
+        if provider.has_catalogue and Catalogue.get().refreshed_at is None:
             show(request, lambda: catalogue.refresh_catalogue(actor=actor))
 
     messages.success(request, _("The provider is saved."))

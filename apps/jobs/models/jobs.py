@@ -121,6 +121,11 @@ class Job(Leased):
         return None if self.is_unpriced else self.known_cost
 
     @property
+    def has_reached_a_model(self) -> bool:
+        """Or may have. A call that the provider refused, or that never left, is known to cost nothing."""
+        return bool(self.input_tokens or self.output_tokens or self.known_cost or self.is_unpriced)
+
+    @property
     def text(self) -> str | None:
         """The answer, unless it is an object."""
         return self.answer if isinstance(self.answer, str) else None

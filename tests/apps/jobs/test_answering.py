@@ -151,7 +151,7 @@ def test_a_conversation_remembers_its_answered_messages_and_is_its_owners_alone(
 
     assert member.delete(f"{PIPELINE}/conversations/{conversation}/").status_code == 204
     workers.settle()
-    assert editor.get(f"{PIPELINE}/usage/").json()["results"][0]["billed_jobs"] == 4
+    assert editor.get(f"{PIPELINE}/usage/").json()["results"][0]["billed_jobs"] == 2
 
 
 def test_another_app_can_guide_a_turn_or_answer_it(llm, pipeline, member, monkeypatch):

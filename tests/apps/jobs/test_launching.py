@@ -22,7 +22,7 @@ def test_a_launch_checks_the_folder_then_takes_the_attachments_then_answers(fold
 
     job = writer.launch(tarifs_csv=csv(12))
 
-    assert (job["status"], job["billed"]) == ("succeeded", True)
+    assert (job["status"], job["billed"]) == ("succeeded", False)
     assert trace(job) == [("check", "imported", 1), ("import", "imported", 2)]
     answer = job["answer"]
     assert answer["instructions"] == "Quote only prices that a tool returned."

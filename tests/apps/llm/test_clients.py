@@ -7,6 +7,7 @@ import sys
 import pytest
 
 from apps.core.actors import SYSTEM
+from apps.llm.endpoints import ADDRESSES
 from apps.llm.services import declare_provider
 from tests.support.openrouter import KEY, listed
 from tests.support.people import PIPELINE
@@ -30,6 +31,22 @@ def openai_reply(request, text="Bonjour !"):
         "provider": "Loopback",
         "choices": [{"index": 0, "message": message, "finish_reason": "stop" if message["content"] else "tool_calls"}],
         "usage": {"prompt_tokens": 100, "completion_tokens": 20, "total_tokens": 120},
+    }
+
+
+def responses_reply(request):
+    body = request.json
+    call = {"type": "function_call", "id": "fc_1", "call_id": "call_1", "name": TOOL, "arguments": "{}"}
+    text = {"type": "output_text", "text": "Bonjour !", "annotations": []}
+    message = {"type": "message", "id": "msg_1", "role": "assistant", "status": "completed", "content": [text]}
+    return {
+        "id": "resp_1",
+        "object": "response",
+        "created_at": 1,
+        "status": "completed",
+        "model": body["model"],
+        "output": [message if body["input"][-1].get("type") == "function_call_output" else call],
+        "usage": {"input_tokens": 100, "output_tokens": 20, "total_tokens": 120},
     }
 
 
@@ -83,6 +100,7 @@ def decoy(monkeypatch):
     ("kind", "model", "path", "header", "reply"),
     [
         ("openai", "llama3.3:70b", "/chat/completions", "Authorization", openai_reply),
+        ("openai", "gpt-5.6", "/responses", "Authorization", responses_reply),
         ("openrouter", "acme/model", "/chat/completions", "Authorization", openai_reply),
         ("anthropic", "anthropic/claude-sonnet-4.6", "/v1/messages", "X-Api-Key", anthropic_reply),
         (
@@ -93,7 +111,7 @@ def decoy(monkeypatch):
             gemini_reply,
         ),
     ],
-    ids=["openai", "openrouter", "anthropic", "gemini"],
+    ids=["openai", "relayed-gpt", "openrouter", "anthropic", "gemini"],
 )
 def test_an_agent_calls_a_tool_and_answers_with_the_declared_key_alone(
     admin, editor, pipeline, decoy, kind, model, path, header, reply
@@ -117,6 +135,53 @@ def test_an_agent_calls_a_tool_and_answers_with_the_declared_key_alone(
 
     assert decoy.received == []
     assert not any(AMBIENT in f"{request.target} {request.headers}" for request in service.received)
+
+
+@pytest.fixture
+def maker(monkeypatch):
+    """`maker(kind)` declares a provider with no address, and gives the server that stands at the kind's own."""
+    with Service() as service:
+
+        def declare(kind):
+            monkeypatch.setitem(ADDRESSES, kind, service.url)
+            declare_provider(actor=SYSTEM, name="p", kind=kind, api_key=KEY)
+            return service
+
+        yield declare
+
+
+def test_openai_itself_is_asked_through_responses_and_keeps_nothing(editor, pipeline, maker):
+    service = maker("openai")
+    service.answers["/responses"] = responses_reply
+
+    def warnings(**values):
+        return " ".join(editor.patch(f"{PIPELINE}/agents/vendeur/", **values).json()["warnings"])
+
+    editor.post(f"{PIPELINE}/agents/", name="Vendeur")
+    assert "has no model named anthropic/claude-sonnet-4.6" in warnings()
+    assert warnings(mode="model", model="gpt-4.1", temperature="0.2") == ""
+    job = editor.launch()
+    assert (job["answer"], job["cost"]) == ("Bonjour !", "0.00072")
+    assert (service.last.json["store"], service.last.json["temperature"]) == (False, 0.2)
+
+    assert warnings(model="gpt-5.6") == "The model gpt-5.6 takes no temperature, so none is sent."
+    assert (editor.launch()["answer"], "temperature" in service.last.json) == ("Bonjour !", False)
+
+
+def test_anthropic_gets_the_temperature_or_the_editor_is_told(editor, pipeline, maker):
+    service = maker("anthropic")
+    service.answers["/v1/messages"] = anthropic_reply
+    editor.post(f"{PIPELINE}/agents/", name="Vendeur", mode="model", model="claude-sonnet-4-6")
+
+    for values, sent, warning in [
+        ({"temperature": "0.2"}, 0.2, ""),
+        ({"temperature": "1.5"}, 1, "Anthropic takes a temperature from 0 to 1, so 1 is sent."),
+        ({"model": "claude-opus-4-8"}, None, "The model claude-opus-4-8 takes no temperature, so none is sent."),
+    ]:
+        assert " ".join(editor.patch(f"{PIPELINE}/agents/vendeur/", **values).json()["warnings"]) == warning
+        assert (editor.launch()["status"], service.last.json.get("temperature")) == ("succeeded", sent)
+    retired = editor.patch(f"{PIPELINE}/agents/vendeur/", model="claude-3-opus-20240229", temperature=None).json()
+    assert "expired on" in retired["warnings"][0]
 
 
 def test_a_native_output_is_asked_only_of_hosts_that_honour_it(editor, pipeline, openrouter):

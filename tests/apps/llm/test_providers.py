@@ -3,6 +3,7 @@ from django.db import connection
 
 from apps.core.models import AuditEntry
 from apps.llm.models import Provider
+from tests.support.models import MODEL, calls, fails, says
 from tests.support.openrouter import KEY
 from tests.support.services import Answer, Service
 
@@ -72,8 +73,8 @@ def test_testing_a_connection_names_some_models_or_the_cause(admin, kind, path, 
     with Service() as service:
         admin.post("providers/", name="p", kind=kind, base_url=service.url, api_key=KEY)
         for reply, ok, words in [
-            (listing, True, "include: first"),
-            (dict.fromkeys(listing), True, "no model yet"),
+            (listing, False, "include: first. The provider p has no model named"),
+            (dict.fromkeys(listing), kind != "anthropic", "no model yet"),
             (Answer({"error": f"Wrong key {KEY}"}, 401), False, "refused the key"),
             (Answer({"error": {"details": [{"reason": "API_KEY_INVALID"}]}}, 400), False, "refused the key"),
             (Answer(b"", 404), False, "ends with /v1"),
@@ -90,11 +91,25 @@ def test_testing_a_connection_names_some_models_or_the_cause(admin, kind, path, 
 
 
 def test_openrouters_key_is_really_tried_though_its_list_needs_none(admin, openrouter):
-    assert admin.post("providers/router/test/").json()["ok"]
+    assert "the key is accepted" in admin.post("providers/router/test/").json()["message"]
     admin.patch("providers/router/", api_key="sk-or-wrong")
     assert "refused the key" in admin.post("providers/router/test/").json()["message"]
     openrouter.answers["/api/v1/key"] = {"data": {"limit_remaining": 0}}
     assert "spent its limit" in admin.post("providers/router/test/").json()["message"]
+
+
+def test_the_test_has_a_model_in_use_call_a_tool(admin, llm, pipeline):
+    def outcome(*replies, **body):
+        llm.script(*replies)
+        answer = admin.post("providers/local/test/", **body).json()
+        return answer["ok"], answer["message"].partition("acme/listed. ")[2]
+
+    assert outcome(calls("ping"), says("pong")) == (True, "acme/listed called a tool, and read its result.")
+    assert llm.requests[-1].body["messages"][-1]["content"] == "pong"
+    llm.add_agent(pipeline)
+    assert outcome(says("Pong!")) == (False, f"{MODEL} answered without calling the tool: agents need one that does.")
+    ok, message = outcome(fails(400, f"No tools with {llm.provider.api_key}"), model="acme/other")
+    assert (ok, "acme/other could not call a tool" in message, "No tools with •••" in message) == (False, True, True)
 
 
 def test_a_redirect_does_not_carry_the_key_to_another_server(admin):

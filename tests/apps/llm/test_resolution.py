@@ -64,17 +64,17 @@ def test_the_catalogue_gives_prices_and_says_how_to_ask_for_an_output(admin, ope
     for name in (SONNET, f"{SONNET}:nitro", f"{SONNET}-20260217"):
         resolved = named(name, temperature=Decimal(1))
         assert (resolved.model, resolved.supports_structured_outputs, resolved.temperature) == (name, True, 1)
-        assert (resolved.input_price, resolved.output_price) == (Decimal("0.000003"), Decimal("0.000015"))
-    assert (named(f"{SONNET}:free").input_price, named(f"{SONNET}:free").supports_structured_outputs) == (0, False)
+        assert resolved.price == (Decimal("0.000003"), Decimal("0.000015"))
+    assert (named(f"{SONNET}:free").price.input, named(f"{SONNET}:free").supports_structured_outputs) == (0, False)
     json_only = named("acme/json-only", temperature=Decimal(1))
     assert (json_only.supports_structured_outputs, json_only.temperature) == (False, None)
-    assert named("acme/out-today").input_price is None
+    assert named("acme/out-today").price is None
     with pytest.raises(Refused, match="not a model of the provider router"):
         named("llama3.3")
 
     admin.post("providers/", **OLLAMA)
     admin.patch("default-model/", provider="ollama")
-    assert (named(SONNET).input_price, named(SONNET).supports_structured_outputs) == (None, False)
+    assert (named(SONNET).price, named(SONNET).supports_structured_outputs) == (None, False)
 
 
 def test_the_first_default_works_with_anthropic_as_the_only_provider(admin):

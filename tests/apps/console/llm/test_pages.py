@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 
 from apps.llm.models import DefaultModel, Provider
 from tests.support.openrouter import KEY, SONNET, OpenRouter, listed
-from tests.support.pages import text_of
+from tests.support.pages import forms_of, text_of
 from tests.support.people import PIPELINE
 
 CATALOGUE, FOLDER = "/admin/llm/cataloguemodel/", "/admin/manifest/manifest/"
@@ -100,3 +100,17 @@ def test_an_administrator_chooses_the_folder_and_watches_it_being_scanned(admin,
     key = page.locator("#secret code").inner_text()
     assert page.request.post("/api/manifest/webhook/", headers={"Authorization": f"Bearer {key}"}).status == 202
     assert key not in admin.pages.get(FOLDER).text
+
+
+def test_an_expiring_or_unknown_model_is_flagged_where_it_is_chosen(admin, editor, pipeline, openrouter):
+    openrouter.publish(listed(SONNET), listed("a/late", expires="2090-01-01"), listed("a/mute", can=[]))
+    editor.post(f"{PIPELINE}/agents/", name="Vendeur")
+    agent = pipeline.assignments.get().get_absolute_url()
+    pages = [(editor, agent), (admin, "/admin/llm/profile/add/"), (admin, "/admin/llm/provider/default-model/")]
+
+    for person, page in pages:
+        saved = forms_of(person.pages.get(page))[0].send(follow=True, name="New", mode="model", model="a/late")
+        assert "The model a/late expires on 2090-01-01." in text_of(saved)
+    for model, words in [("a/typo", "a/typo is not in the catalogue."), ("a/mute", "a/mute cannot call tools.")]:
+        forms_of(editor.pages.get(agent))[0].send(model=model)
+        assert words in text_of(editor.pages.get(agent), ".model-choice")
