@@ -5,10 +5,9 @@ from decimal import Decimal
 from django.db.models import F
 from django.utils import timezone
 
-from apps.agents.runs import Run
 from apps.core import revision
+from apps.core.notes import Note
 from apps.jobs.models import Job, Usage
-from apps.pipelines.models import Pipeline
 
 
 def count_job(job: Job) -> None:
@@ -26,15 +25,22 @@ def count_job(job: Job) -> None:
     )
 
 
-def count_run(pipeline: Pipeline, run: Run) -> None:
-    """For an agent that ran outside any job."""
-    _add(
-        pipeline.pk,
-        unpriced_jobs=int(run.cost is None),
-        input_tokens=run.input_tokens,
-        output_tokens=run.output_tokens,
-        known_cost=run.known_cost,
-    )
+def count_later(
+    pipeline_id: int, job_id: int | None, *, cost: Decimal | None, input_tokens: int = 0, output_tokens: int = 0
+) -> None:
+    """For work that goes on once its job has ended, and may outlive it: a scenario's run. Call this under the lock."""
+    job = Job.objects.filter(pk=job_id or 0)
+    amounts = {"input_tokens": input_tokens, "output_tokens": output_tokens, "known_cost": cost or Decimal(0)}
+    job.update(**{name: F(name) + amount for name, amount in amounts.items()})
+    billed = job.filter(billed=False).update(billed=True)
+    unpriced = job.filter(is_unpriced=False).update(is_unpriced=True) if job_id and cost is None else int(cost is None)
+    _add(pipeline_id, billed_jobs=billed, unpriced_jobs=unpriced, **amounts)
+
+
+def count_later_failure(pipeline_id: int, job_id: int | None, reason: Note) -> None:
+    """The job that stands for that work fails with it. Call this under the lock."""
+    job = Job.objects.filter(pk=job_id or 0, result=Job.Status.SUCCEEDED)
+    _add(pipeline_id, failed_jobs=job.update(result=Job.Status.FAILED, message=reason))
 
 
 def _add(pipeline_id: int, **amounts: int | Decimal) -> None:

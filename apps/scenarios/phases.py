@@ -13,6 +13,7 @@ from typing import Any
 from apps.connectors.errors import CallFailed
 from apps.core import loop, revision
 from apps.core.errors import Refused
+from apps.core.notes import note
 from apps.core.snapshots import current_revision
 from apps.jobs.models import Conversation, Job
 from apps.jobs.turns import Guidance
@@ -21,16 +22,23 @@ from apps.pipelines.models import Door
 from apps.pipelines.snapshot import get_snapshot
 from apps.pipelines.sources import CallContext, ToolError
 from apps.scenarios import connectors, runs
-from apps.scenarios.format.document import Call, Document, Phase
+from apps.scenarios.format.checked import Checked
+from apps.scenarios.format.document import Document, Phase
 from apps.scenarios.format.faults import Faulty
 from apps.scenarios.format.paths import Unusable, resolve_all
 from apps.scenarios.models import Intake, Run, Scenario
+from apps.scenarios.quotes import Quotes
 from apps.scenarios.reports import report
 
 UNCHANGED = (
-    "The run goes on with the values in `recorded`, and cannot be changed. Say that the others were not taken. An "
-    "editor can cancel it, and another can start once it has ended."
+    "The run goes on with the values in `recorded`, and cannot be changed. Say that the others were not taken. The "
+    "user can cancel it with the button on its card, and another can start once it has ended."
 )
+CHANGED = (
+    "Nothing has started: a result differs from what the user was told. Tell them what has changed, and ask whether to "
+    "go on. Call this tool again only once they have agreed, in a later message."
+)
+AWAITING = "A result has changed. If the user now accepts it, call the tool again to start the run."
 
 
 @dataclass
@@ -41,8 +49,9 @@ class Standing:
     phases_done: int = 0
     missing: list[str] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
-    # By phase, the result of its check.
-    checks: dict[str, Any] = field(default_factory=dict)
+    checks: list[Checked] = field(default_factory=list)
+    # By phase, a result that differs from what the user was told, and that they have yet to accept.
+    changed: dict[str, Any] = field(default_factory=dict)
 
 
 async def collect(scenario: Scenario, document: Document, given: Mapping[str, Any], context: CallContext) -> Any:
@@ -61,11 +70,13 @@ async def collect(scenario: Scenario, document: Document, given: Mapping[str, An
     run, is_repeat = await loop.in_thread(_record, scenario, document, intake, standing, context)
     if run:
         return {"started": not is_repeat, **await loop.in_thread(report, run, context)}
-    phase = document.phases[standing.phases_done]
+    phase = document.phases[min(standing.phases_done, len(document.phases) - 1)]
     details = {
         "missing": standing.missing,
         "problems": standing.problems,
-        "checks": standing.checks,
+        "checks": {each.phase: each.result for each in standing.checks},
+        "changed": standing.changed,
+        "advice": standing.changed and CHANGED,
         "to_send_again_later": sorted(given.keys() - standing.values.keys() - set(phase.collects)),
     }
     return {"started": False, **_describe(phase, standing.values), **{k: v for k, v in details.items() if v}}
@@ -84,6 +95,8 @@ def guide(job: Job, context: CallContext) -> Guidance | None:
         elif (phases := scenario.current.document.phases) and not scenario.is_paused:
             intake = collecting.get(scenario.pk, Intake())
             states[scenario.key] = _describe(phases[min(intake.phases_done, len(phases) - 1)], intake.values)
+            if intake.phases_done == len(phases):
+                states[scenario.key]["advice"] = AWAITING
     if not states:
         return None
     written = json.dumps(states, ensure_ascii=False)
@@ -147,7 +160,7 @@ async def _assess(scenario: Scenario, document: Document, values: dict[str, Any]
             break
         try:
             if phase.check:
-                standing.checks[phase.id] = await _check(scenario, phase.check, standing.values, context)
+                standing.checks.append(await _check(scenario, phase, standing.values, context))
         except (ToolError, UnknownTool, Refused, Unusable) as error:
             standing.problems = [str(error)]
             break
@@ -155,19 +168,23 @@ async def _assess(scenario: Scenario, document: Document, values: dict[str, Any]
     return standing
 
 
-async def _check(scenario: Scenario, call: Call, values: dict[str, Any], context: CallContext) -> Any:
+async def _check(scenario: Scenario, phase: Phase, values: dict[str, Any], context: CallContext) -> Checked:
+    call = phase.check
+    assert call is not None
     snapshot = await get_snapshot(scenario.pipeline.slug, context.actor, await current_revision())
     source, tool = connectors.find_tool(snapshot, call.connector, call.tool_name)
     if not tool.read_only:  # it has been changed since the release
         raise UnknownTool(tool.name)
     context = replace(context, door=Door.SCENARIO, allowed_sources=frozenset([source.key]))
+    arguments = resolve_all(call.inputs, {"input": values})
     try:
-        return (await call_tool(snapshot, tool.name, resolve_all(call.inputs, {"input": values}), context))["result"]
+        result = (await call_tool(snapshot, tool.name, arguments, context))["result"]
     except CallFailed:
         # A package words its errors for the user. Another system does not, and the call log has what it said.
         if not source.is_public:
             raise ToolError("These values could not be confirmed. The pipeline's editors can see why.") from None
         raise
+    return Checked(phase.id, phase.label, tool.name, arguments, result, call.ignores, source.is_public)
 
 
 def _record(
@@ -176,12 +193,24 @@ def _record(
     """The run, once the phases are complete, and whether the conversation had already carried these values out."""
     run: Run | None = None
     done: Run | None = None
+    conversation = intake.conversation_id if intake else None
     with revision.locked():
-        if standing.phases_done == len(document.phases):
+        if conversation and not Conversation.objects.filter(pk=conversation).exists():
+            raise Refused(note("Its conversation was deleted."))
+        quotes, is_complete = Quotes(scenario, context, conversation), standing.phases_done == len(document.phases)
+        for quote in quotes.tell(standing.checks):
+            if quote.previous is not None:
+                standing.changed[quote.phase] = {"before": quote.previous, "now": quote.result}
+            elif is_complete:  # other values have given another result, which the user has not heard yet
+                standing.changed[quote.phase] = {"now": quote.result}
+        if is_complete:
             earlier = scenario.runs.filter(conversation_id=context.conversation_id) if intake else scenario.runs.none()
-            done = next((each for each in earlier if each.input == standing.values and each.has_left_effects()), None)
-            run = done or runs.start_for_tool(scenario, standing.values, context)
-        if intake and Conversation.objects.filter(pk=intake.conversation_id).exists():
+            run = done = next((r for r in earlier if r.input == standing.values and r.has_left_effects()), None)
+            if not (done or standing.changed):
+                run = runs.start_for_tool(scenario, standing.values, context, standing.checks)
+        if run:
+            quotes.settle(standing.checks)
+        if intake:
             intake.values, intake.phases_done, intake.run = standing.values, standing.phases_done, run
             intake.save()
     return run, done is not None

@@ -3,6 +3,7 @@
 import hashlib
 import json
 from collections.abc import Iterable, Mapping
+from dataclasses import asdict
 from decimal import Decimal
 from typing import Any
 
@@ -16,10 +17,12 @@ from apps.core.errors import Forbidden, Refused
 from apps.core.notes import note
 from apps.jobs.models import Job
 from apps.jobs.services import launch_job
+from apps.pipelines.models import Door
 from apps.pipelines.sources import CallContext
 from apps.sandbox.config import MB
 from apps.scenarios import artifacts
 from apps.scenarios.engine.progress import progressing
+from apps.scenarios.format.checked import Checked
 from apps.scenarios.format.faults import Faulty
 from apps.scenarios.format.schemas import Schema
 from apps.scenarios.format.text import MAX_DEPTH
@@ -37,11 +40,14 @@ def start_run(
     conversation_id: str = "",
     is_attached: bool = False,
     consulted: Iterable[int] = (),
+    pins: Mapping[str, Any] | None = None,
+    checks: Iterable[Checked] = (),
+    is_test: bool = False,
 ) -> Run:
     """Run the current version. The same `start_key` from the same person gives the run that it first started.
 
     `is_attached` says that the caller is an agent that has been given this scenario, and `consulted` what it has had
-    answers from.
+    answers from. `pins` is the data that it answers from, which the run then reads too.
     """
     with revision.locked():
         scenario = Scenario.objects.select_related("pipeline", "current").get(pk=scenario.pk)
@@ -73,6 +79,9 @@ def start_run(
             conversation_id=conversation_id,
             input=values,
             input_consulted=sorted(consulted),
+            checks=[asdict(each) for each in checks],
+            is_test=is_test,
+            asked_pins=dict(pins or {}),
             launch=job,
             arguments=job.arguments,
         )
@@ -81,10 +90,13 @@ def start_run(
     return run
 
 
-def start_for_tool(scenario: Scenario, input: Mapping[str, Any], context: CallContext) -> Run:
+def start_for_tool(
+    scenario: Scenario, input: Mapping[str, Any], context: CallContext, checks: Iterable[Checked] = ()
+) -> Run:
     """Models repeat themselves. The same call gives the same run while it lasts, or while they answer one message."""
     within = context.idempotency_key or context.session_id
     with revision.locked():
+        asking = _asking_job(context)
         for run in scenario.runs.filter(ended_at=None, user__in=context.actor.user_ids).select_related("release"):
             if run.conversation_id == context.conversation_id and _is_repeat(
                 run, context.actor, input, context.arguments
@@ -99,7 +111,20 @@ def start_for_tool(scenario: Scenario, input: Mapping[str, Any], context: CallCo
             conversation_id=context.conversation_id,
             is_attached=scenario.source_key in (context.allowed_sources or ()),
             consulted=context.consulted,
+            pins=context.pins,
+            checks=checks,
+            is_test=asking is not None and asking.is_test,
         )
+
+
+def _asking_job(context: CallContext) -> Job | None:
+    """It may have been stopped, or its conversation deleted, while the phases were being checked."""
+    if context.door != Door.AGENT:
+        return None
+    job: Job | None = Job.objects.pending().filter(pk=int(context.session_id)).first()
+    if job is None:
+        raise Refused(note("Stopped with the job that asked for it."))
+    return job
 
 
 def _is_repeat(run: Run, actor: Actor, input: Mapping[str, Any], arguments: Mapping[str, Any]) -> bool:
@@ -179,7 +204,7 @@ def mark_repaired(*, actor: Actor, run: Run) -> Run:
 
 
 def pins_in_use() -> Iterable[Mapping[str, Any]]:
-    return filter(None, Run.objects.unfinished().values_list("pins", flat=True))
+    return (pins or asked for pins, asked in Run.objects.unfinished().values_list("pins", "asked_pins"))
 
 
 def keep_unfinished(instance: Run, **details: Any) -> None:

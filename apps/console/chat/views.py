@@ -15,8 +15,8 @@ from django.views.decorators.http import require_http_methods, require_POST
 from apps.agents.models import Assignment
 from apps.console.chat.forms import MessageForm
 from apps.console.chat.pages import readiness, to_show, visible_pipeline
-from apps.console.chat.panels import in_conversation
 from apps.console.forms.refusals import refusal_on
+from apps.console.scenarios.cards import in_conversation
 from apps.core.actors import Actor, actor_of
 from apps.datasets.models import Node
 from apps.jobs import services

@@ -12,7 +12,7 @@ from apps.console.admin_base import LogAdmin, Section, ServiceAdmin
 from apps.console.boxes import badge
 from apps.console.logs.calls import PipelineFilter
 from apps.console.scenarios import following, writing
-from apps.console.scenarios.drawing import TONES
+from apps.console.scenarios.drawing import run_badge
 from apps.core.actors import Actor, actor_of
 from apps.scenarios import runs, versions
 from apps.scenarios.models import Run, Scenario
@@ -103,9 +103,7 @@ class RunAdmin(LogAdmin):
 
     @admin.display(description=_("status"))
     def outcome(self, run: Run) -> str:
-        if run.needs_repair:
-            return badge("bad", str(_("Not undone")))
-        return badge(TONES.get(run.status, ""), run.get_status_display())
+        return run_badge(run)
 
     def change_view(self, request: HttpRequest, object_id: str, *args: Any, **kwargs: Any) -> HttpResponse:
         return following.show(request, self.find(request, object_id))

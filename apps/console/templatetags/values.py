@@ -64,6 +64,11 @@ def differing_values(old: Reply, new: Reply) -> dict[str, Any]:
     return {"rows": found[:MAX_DIFFERENCES], "has_more": len(found) > MAX_DIFFERENCES}
 
 
+@register.simple_tag
+def differing_results(old: Any, new: Any) -> list[tuple[str, str, str]]:
+    return list(islice(_differences(old, new, ()), MAX_DIFFERENCES))
+
+
 def _differences(old: Any, new: Any, place: tuple[str, ...]) -> Iterator[tuple[str, str, str]]:
     if old == new:
         return

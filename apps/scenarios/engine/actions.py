@@ -16,7 +16,7 @@ from apps.core.actors import Actor
 from apps.core.errors import Refused
 from apps.core.notes import Note, note
 from apps.core.snapshots import current_revision
-from apps.jobs.usage import count_run
+from apps.jobs.tool_source import SubPipelineSource
 from apps.pipelines.calls import UnknownTool, call_tool
 from apps.pipelines.models import Door, Pipeline
 from apps.pipelines.snapshot import Snapshot, get_snapshot
@@ -30,6 +30,7 @@ from apps.scenarios.models import RunStep
 class Success:
     output: Any
     data_version: int | None = None
+    notice: str = ""
 
 
 @dataclass(frozen=True)
@@ -47,6 +48,8 @@ class Action(ABC):
     has_effect = False
     is_keyed = False
     is_public = True
+    # A sub-pipeline's job is in that pipeline's usage.
+    counts_its_own_cost = False
 
     def __init__(self, step: RunStep) -> None:
         self.step, self.run, self.spec = step, step.run, step.spec
@@ -80,6 +83,7 @@ class ToolCall(Action):
             assignment, _ = connectors.find_role(self.run.pipeline, step.located.job)
             connectors.require_attached(self.snapshot, assignment, [self.source])
         self.is_public = self.source.is_public
+        self.counts_its_own_cost = isinstance(self.source, SubPipelineSource)
         self.has_effect = self.spec.side_effect or not self.tool.read_only
         self.is_keyed = self.spec.idempotency_strategy == "key" and connectors.passes_key(self.source)
         # A later version, or another scenario, may have put the tool under review since this one was released.
@@ -100,7 +104,7 @@ class ToolCall(Action):
             return Failure(Note.verbatim(str(error)), may_pass=False)
         except SandboxBusy:
             return Failure(note("Too many calls are waiting. Try again in a moment."))
-        return Success(answer["result"], answer.get("data", {}).get("version"))
+        return Success(answer["result"], answer.get("data", {}).get("version"), answer.get("notice", ""))
 
     async def _call(self) -> dict[str, Any]:
         context = replace(
@@ -136,7 +140,6 @@ class AgentCall(Action):
         )
         pipeline = self.run.pipeline
         done = run_agent(version=self.version, pipeline=pipeline, context=self.context, task=task, on_event=on_event)
-        count_run(pipeline, done)
         return Failure(done.failure) if done.failure else Success(done.answer)
 
 

@@ -9,6 +9,7 @@ from apps.agents.runs import Event
 from apps.core import leases
 from apps.core.errors import Refused
 from apps.core.notes import Note, note
+from apps.scenarios import accounting
 from apps.scenarios.engine import restores
 from apps.scenarios.engine.actions import Action, Failure, Success, action_for
 from apps.scenarios.engine.progress import Progress, progressing
@@ -68,6 +69,8 @@ def _may_leave(progress: Progress, step: RunStep, action: Action) -> bool:
         if is_new_try:
             step.tries += 1
             step.cost += step.spec.price
+            if step.spec.price and not action.counts_its_own_cost:
+                accounting.count_call(step.run, step.spec.price)
         step.status, step.has_effect, step.is_keyed = RunStep.Status.RUNNING, action.has_effect, action.is_keyed
         step.is_public &= action.is_public
         step.save()
@@ -77,7 +80,7 @@ def _may_leave(progress: Progress, step: RunStep, action: Action) -> bool:
 
 def _settle(progress: Progress, step: RunStep, outcome: Success | Failure) -> None:
     if isinstance(outcome, Success):
-        step.data_version = outcome.data_version
+        step.data_version, step.log = outcome.data_version, step.log + outcome.notice
         # A model's answer is priced only once it has been given.
         if step.cost > step.spec.budget:
             return progress.fail(step, _over_budget(step))
@@ -107,3 +110,4 @@ def _count(attempt: Attempt, event: Event) -> None:
         step.cost += event.cost or 0
         step.is_unpriced |= event.is_unpriced
         step.save()
+        accounting.count_event(step.run, event)

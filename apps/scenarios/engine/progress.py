@@ -10,7 +10,7 @@ from django.utils import timezone
 from apps.core import leases
 from apps.core.notes import Note, note
 from apps.jobs import models as jobs
-from apps.scenarios import artifacts, notices
+from apps.scenarios import accounting, artifacts, notices
 from apps.scenarios.format.document import Job, TerminalState
 from apps.scenarios.format.faults import Faulty
 from apps.scenarios.format.paths import Unusable, all_hold, paths_in, resolve_all
@@ -32,8 +32,10 @@ def begin(job: jobs.Job, **details: Any) -> None:
     if job.kind == jobs.Job.Kind.SCENARIO:
         for run_id in Run.objects.filter(launch=job).values_list("pk", flat=True):
             with progressing(run_id) as progress:
-                if job.result == jobs.Job.Status.SUCCEEDED:
-                    progress.run.pins = job.pins
+                if progress.run.has_ended:  # cancelled meanwhile
+                    accounting.count_end(progress.run)
+                elif job.result == jobs.Job.Status.SUCCEEDED:
+                    progress.run.pins = job.pins | progress.run.asked_pins
                 else:
                     progress.stop(Run.Status(job.result), job.message)
 
@@ -62,6 +64,11 @@ class Progress:
         self._mark(step, Status.SUCCEEDED)
         if step.located.is_compensation:
             return None
+        if self._belies_a_check(step):
+            changed = note(
+                "The result of “%(step)s” has changed since it was checked. Ask again.", step=step.spec.label
+            )
+            return self.stop(Run.Status.FAILED, changed)
         # From here on a fault fails the run, and not the step: it has had its effect, and must be undone.
         try:
             if schema := step.spec.output_schema:
@@ -73,6 +80,11 @@ class Progress:
         except (Faulty, Unusable) as error:
             cause = note("The output of %(step)s cannot be used. %(cause)s", step=step.spec.label, cause=error.reason)
             self.stop(Run.Status.FAILED, cause)
+
+    def _belies_a_check(self, step: RunStep) -> bool:
+        """Once the run has acted, a change may be its own doing."""
+        differs = any(step.repeats(each) and each.differs_from(step.output) for each in self.run.get_checks())
+        return differs and not any(other.has_effect for other in self.steps.values())
 
     def fail(self, step: RunStep, reason: Note, *, is_rejected: bool = False) -> None:
         """A step that may have had its effect does not fail: only a person can tell whether to undo it."""
@@ -200,6 +212,7 @@ class Progress:
         run.status, run.ended_at = run.ending, timezone.now()
         run.needs_repair = bool(self.failed_compensations())
         run.save()
+        accounting.count_end(run)
         if not run.needs_repair:
             artifacts.keep_what_is_asked(run)
 

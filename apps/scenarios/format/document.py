@@ -55,6 +55,8 @@ class Call(Part):
     """By default, the tool that has the connector's name."""
     inputs: dict[str, Value] = {}
     """The tool's arguments."""
+    ignores: Annotated[list[Name], Field(max_length=50), AfterValidator(as_set)] = []
+    """Fields of its result that differ on every call, such as a time. If another changes, the user is asked again."""
 
     @property
     def tool_name(self) -> str:

@@ -1,6 +1,7 @@
 import hashlib
 import json
 import uuid
+from collections.abc import Iterator, Sequence
 from copy import copy
 from decimal import Decimal
 from functools import cached_property
@@ -20,7 +21,9 @@ from apps.core.notes import Note, NoteField, note
 from apps.jobs.models import Conversation, Job
 from apps.pipelines.models import Pipeline
 from apps.pipelines.readers import WITHHELD, Reader
+from apps.scenarios.format.checked import Checked
 from apps.scenarios.format.document import Located, Step
+from apps.scenarios.format.paths import paths_in
 from apps.scenarios.models.scenarios import Release, Scenario
 
 
@@ -67,9 +70,14 @@ class Run(models.Model):
     input = JsonTextField(_("input"), default=dict)
     # What the agent that gave the input had consulted: see `apps.pipelines.readers`.
     input_consulted = JsonTextField(default=list)
+    # The phases' checks that it was started on, as `Checked`.
+    checks = JsonTextField(default=list)
+    is_test = models.BooleanField(default=False)
 
-    launch = models.ForeignKey(Job, models.SET_NULL, null=True, related_name="+")
+    launch = models.ForeignKey(Job, models.SET_NULL, null=True, related_name="runs")
     arguments = JsonTextField(default=dict)
+    # The data that the agent which started it was answering from.
+    asked_pins = JsonTextField(default=dict)
     # None until the launch has checked the folders.
     pins = JsonTextField(null=True)
 
@@ -83,8 +91,9 @@ class Run(models.Model):
     output = JsonTextField(_("output"), null=True)
     needs_repair = models.BooleanField(_("a compensation failed"), default=False, db_index=True)
 
-    # On a copy made by `seen_by`: why values are missing.
+    # On a copy made by `seen_by`: why values are missing; and what has been worked out so far, each with its label.
     withheld: Note | None = None
+    findings: Sequence[tuple[str, Any]] = ()
 
     objects = RunQuerySet.as_manager()
 
@@ -121,11 +130,27 @@ class Run(models.Model):
         run.trace = [step.seen_by(reader) for step in self.steps.all()]
         if not reader.may_read(self.input_consulted, asked_by=self.user_id):
             run.input = {}
+        else:
+            run.findings = list(self._findings(reader))
         if not reader.may_read(self.consulted, asked_by=self.user_id):
             run.output, run.withheld = None, WITHHELD
         if failed := next((step for step in run.trace if step.key == self.failed_step and step.withheld), None):
             run.message = note("%(where)s: %(cause)s", where=failed.spec.label, cause=failed.withheld)
         return run
+
+    def get_checks(self) -> list[Checked]:
+        return [Checked(**stored) for stored in self.checks]
+
+    def _findings(self, reader: Reader) -> Iterator[tuple[str, Any]]:
+        """The results of what only reads. A member gets those that she could have had by calling the tool herself."""
+        is_editor = reader.edits(self.pipeline_id)
+        checks = [each for each in self.get_checks() if each.is_public or is_editor]
+        yield from ((each.label, each.result) for each in checks)
+        for step in self.steps.all():
+            is_repeat = any(step.repeats(each) and not each.differs_from(step.output) for each in checks)
+            is_reading = step.output is not None and not (step.has_effect or step.spec.prompt or is_repeat)
+            if is_reading and step.is_readable_by(reader) and (is_editor or step.is_open_to_members):
+                yield step.spec.label, step.output
 
     def has_left_effects(self) -> bool:
         """Whether it succeeded, or else did something that has not been undone."""
@@ -209,6 +234,14 @@ class RunStep(models.Model):
     @property
     def idempotency_key(self) -> str:
         return f"{self.run.uid}:{self.key}"
+
+    @property
+    def is_open_to_members(self) -> bool:
+        paths = (use.path for value in self.spec.inputs.values() for use in paths_in(value, ()))
+        return self.is_public and not any(path.startswith("steps.") for path in paths)
+
+    def repeats(self, checked: Checked) -> bool:
+        return (self.spec.tool_name, self.arguments) == (checked.tool, checked.arguments)
 
     def is_readable_by(self, reader: Reader) -> bool:
         return reader.may_read(self.consulted, asked_by=self.run.user_id)

@@ -33,7 +33,9 @@ def release(world, step):
 
 def arrange(world):
     world.scenario = release(world, STEP).scenario
-    world.scenario_run = runs.start_run(actor=world.member.actor, scenario=world.scenario, input={})
+    world.scenario_run = runs.start_run(
+        actor=world.member.actor, scenario=world.scenario, input={}, conversation_id=str(world.conversation.pk)
+    )
     world.scenario_review = eventually(Review.objects.first)
     release(world, STEP | {"manual_review": False})  # the other tables may need the tool
     world.scenario_draft = versions.create_draft(actor=world.editor.actor, pipeline=world.pipeline, source=source(STEP))
@@ -71,6 +73,7 @@ ROUTES = [
     Route("POST", f"{API_REVIEW}/approve/", EDITORS, lambda world: {"sha256": world.scenario_review.sha256}),
     Route("POST", f"{API_REVIEW}/reject/", EDITORS),
     Route("POST", f"{API_REVIEW}/resolve/", EDITORS, {"outcome": "done"}),
+    Route("POST", "/conversations/{conversation.pk}/runs/{scenario_run.pk}/cancel/", frozenset({"member"})),
     Route("GET", f"{SCENARIOS}/", STAFF),
     Route("GET", f"{SCENARIOS}/add/", NOBODY),
     Route("GET", f"{OF_PIPELINE}/", EDITORS),
