@@ -3,9 +3,10 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-__all__ = ["Column", "Database", "Error", "File", "Row", "parse", "round", "step", "tool", "warn"]
+__all__ = ["Column", "Database", "Error", "File", "Row", "cite", "parse", "round", "step", "tool", "warn"]
 
 if TYPE_CHECKING:
+    from hns.calls import cite
     from hns.database import Database
     from hns.errors import Error
     from hns.file import File, parse
@@ -21,6 +22,7 @@ else:
         "Error": "errors",
         "File": "file",
         "Row": "rows",
+        "cite": "calls",
         "parse": "file",
         "round": "money",
         "step": "registry",

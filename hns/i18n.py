@@ -27,14 +27,18 @@ def speaking(language: str) -> Iterator[None]:
         _spoken.reset(token)
 
 
+def language() -> str:
+    return _spoken.get() or _language
+
+
 @cache
 def _catalogue(language: str) -> _gettext.NullTranslations:
     return _gettext.translation("hns", Path(__file__).parent / "locale", [language], fallback=True)
 
 
 def gettext(message: str) -> str:
-    return _catalogue(_spoken.get() or _language).gettext(message)
+    return _catalogue(language()).gettext(message)
 
 
 def ngettext(singular: str, plural: str, count: int) -> str:
-    return _catalogue(_spoken.get() or _language).ngettext(singular, plural, count)
+    return _catalogue(language()).ngettext(singular, plural, count)

@@ -110,7 +110,9 @@ class NodeSource(ToolSource):
             ) from None
         except (SandboxUnavailable, OSError) as error:
             raise ToolError(_("The tool cannot run now: its sandbox is unavailable."), log=str(error)) from None
-        data = {**receipt, "notice": str(self._notice)} if self._notice else receipt
+        data = {**receipt, **answer.cited(receipt.get("files") or {"": receipt["file"]})}
+        if self._notice:
+            data["notice"] = str(self._notice)
         return Result({"result": answer.result, "data": data}, receipt["version"], answer.log)
 
     def status(self, context: CallContext, *, is_editor: bool) -> dict[str, Any]:

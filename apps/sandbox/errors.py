@@ -17,13 +17,17 @@ class ScriptFailed(Exception):
 
     `message` is for anyone. `log` holds what the package printed and its traceback, for editors only.
     `problems` lists the faulty cells, each with `sheet`, `cell`, `column`, `value` and `cause`.
+    `working` has the steps that a tool took before it failed, if they were asked for.
     """
 
-    def __init__(self, message: str, *, log: str = "", problems: Sequence[dict[str, Any]] = ()) -> None:
+    def __init__(
+        self, message: str, *, log: str = "", problems: Sequence[dict[str, Any]] = (), working: Sequence[Any] = ()
+    ) -> None:
         super().__init__(message)
         self.message = message
         self.log = log
         self.problems = list(problems)
+        self.working = list(working)
 
 
 class ScriptBroke(ScriptFailed):

@@ -24,7 +24,7 @@ from hns.manifest import Manifest, is_accepted
 
 __all__ = [
     "ExampleResult", "Imported", "Inspection", "Reply", "Source", "ToolSpec",
-    "inspect_package", "replay", "run_import", "run_operation", "self_test",
+    "inspect_package", "read_manifest", "replay", "run_import", "run_operation", "self_test",
 ]  # fmt: skip
 
 # A series of calls (a package's examples, a replay) may last as long as this many calls that run out of time.
@@ -72,12 +72,20 @@ def inspect_package(
     )
 
 
-def run_import(config: Config, package: Path, *, sources: Sources, data: Path) -> Imported:
-    """Import one file of each kind; a kind without one takes its initial file. `data` exists only after a success."""
+def read_manifest(config: Config, package: Path) -> Manifest:
+    with _for_author(), Worker(config, Allowance.for_import(config.limits), package=package) as worker:
+        return _read_manifest(worker)
+
+
+def run_import(config: Config, package: Path, *, sources: Sources, data: Path, is_trial: bool = False) -> Imported:
+    """Import one file of each kind; a kind without one takes its initial file. `data` exists only after a success.
+
+    With `is_trial`, kinds may be missing: the declared tables of the others are read, but their data cannot serve.
+    """
     with _new_file(data), _importer(config, package, data, sources) as worker:
         manifest = _read_manifest(worker)
         sources = _with_initial_files(worker, manifest, sources)
-        if missing := [kind for kind in manifest.kinds if kind not in sources]:
+        if not is_trial and (missing := [kind for kind in manifest.kinds if kind not in sources]):
             raise ScriptFailed(_("A file is missing: %(kinds)s.") % {"kinds": ", ".join(filter(None, missing))})
         worker.ask(Request.to("load", folder=worker.folder), keep_log=True)
         return _import(worker, sources, data)

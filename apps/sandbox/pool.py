@@ -19,6 +19,7 @@ from apps.sandbox.lanes import Call, Lane
 from apps.sandbox.replies import Answer
 from apps.sandbox.warm import Binding, Outcome, WarmWorker
 from apps.sandbox.worker import Request, Worker
+from hns.calls import NOBODY, Caller
 from hns.i18n import gettext as _
 
 __all__ = ["Answer", "Binding", "Pool"]
@@ -51,11 +52,14 @@ class Pool:
         # Starting a worker and ending one both block: on its package's files, and on the template.
         self._threads = ThreadPoolExecutor(self._limits.warm_workers, thread_name_prefix="hns-sandbox")
 
-    async def call(self, binding: Binding, tool: str, arguments: dict[str, Any]) -> Answer:
+    async def call(
+        self, binding: Binding, tool: str, arguments: dict[str, Any], caller: Caller = NOBODY, **options: Any
+    ) -> Answer:
         """Raises ScriptFailed for the tool's errors and limits, SandboxBusy, or SandboxUnavailable."""
         if self._closed:
             raise _closing()
-        call = Call(Request.to_call(self._limits, tool, arguments), asyncio.get_running_loop().create_future())
+        request = Request.to_call(self._limits, tool, arguments, caller, **options)
+        call = Call(request, asyncio.get_running_loop().create_future())
         lane = self._lanes.get(binding) or self._lanes.setdefault(binding, Lane(binding))
         self._submit(lane, call)
         try:

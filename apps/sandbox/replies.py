@@ -1,12 +1,15 @@
 """The shapes of what a worker may answer. Package code can forge any reply, so nothing else is believed."""
 
 import json
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, Literal, NamedTuple
+from typing import Annotated, Any, Literal, NamedTuple, Required
 
-from pydantic import BaseModel, ConfigDict, Field, field_validator
+from pydantic import BaseModel, ConfigDict, Field, field_validator, with_config
 from pydantic.alias_generators import to_camel
+from typing_extensions import TypedDict
 
+from hns.calls import CITED_ROWS
 from hns.doubts import Doubt
 from hns.manifest import Manifest
 from hns.outline import Outline
@@ -140,9 +143,48 @@ class Inspection(Shape):
     warnings: list[str] = []  # for the author: allowed, but probably not meant
 
 
+@with_config(extra="forbid")
+class Cited(TypedDict, total=False):
+    """Rows or cells that an answer used. `file` is the kind of a file until `Answer.cited` names it."""
+
+    file: Required[Annotated[str, Field(max_length=100)]]
+    sheet: Required[Annotated[str, Field(max_length=500)]]
+    rows: Annotated[list[int], Field(max_length=CITED_ROWS)]
+    cells: Annotated[list[Annotated[str, Field(max_length=30)]], Field(max_length=CITED_ROWS)]
+    more: int
+
+
+@with_config(extra="forbid")
+class Worked(TypedDict, total=False):
+    """One step of a tool's working."""
+
+    step: Required[str]
+    value: Required[Any]
+    depth: int  # 1 inside a tool that the first one calls
+    table: str
+    sources: list[Cited]
+
+
+@with_config(extra="forbid")
+class Trail(TypedDict, total=False):
+    sources: list[Cited]
+    notes: list[str]
+    working: list[Worked]
+
+
 class Answer(NamedTuple):
     result: Any
     log: str
+    trail: Trail = Trail()
+
+    def cited(self, files: Mapping[str, str]) -> dict[str, Any]:
+        """What the receipt gains, given the name of each kind's file."""
+        gained: dict[str, Any] = {}
+        if sources := self.trail.get("sources"):
+            gained["sources"] = [{**source, "file": files.get(source["file"], "")} for source in sources]
+        if notes := self.trail.get("notes"):
+            gained["notes"] = notes
+        return gained
 
 
 @dataclass(frozen=True)

@@ -17,14 +17,16 @@ from apps.sandbox.config import MB, Config, Limits
 from apps.sandbox.errors import SandboxUnavailable, ScriptBroke, ScriptFailed, WorkerKilled
 from apps.sandbox.grants import check_grants, runtime
 from apps.sandbox.process import Process
-from apps.sandbox.replies import Answer, Failure
+from apps.sandbox.replies import Answer, Failure, Trail
 from apps.sandbox.template import START_SECONDS
 from apps.sandbox.unpacked import unpack
+from hns.calls import Caller
 from hns.i18n import gettext as _
 from hns.worker import wire
 from hns.worker.landlock import NEWEST_ABI
 
 T = TypeVar("T")
+_TRAIL = TypeAdapter(Trail)
 
 
 class Request(NamedTuple):
@@ -36,11 +38,11 @@ class Request(NamedTuple):
         return cls(action, json.dumps(arguments, default=str).encode())
 
     @classmethod
-    def to_call(cls, limits: Limits, tool: str, arguments: Any, **options: Any) -> Self:
+    def to_call(cls, limits: Limits, tool: str, arguments: Any, caller: Caller, **options: Any) -> Self:
         if not isinstance(arguments, dict):
             raise ScriptFailed(_('The arguments must be a JSON object, such as {"sku": "A1"}.'))
         try:
-            encoded = wire.encode({"tool": tool, "arguments": arguments, **options})
+            encoded = wire.encode({"tool": tool, "arguments": arguments, "caller": caller.as_json(), **options})
         except ValueError as error:
             raise ScriptFailed(_("The call cannot be sent as JSON: %(cause)s.") % {"cause": error}) from None
         if len(encoded) > limits.max_arguments_mb * MB:
@@ -191,16 +193,17 @@ class Worker:
         line, self.process.received = self.process.received, bytearray()
         try:
             reply = wire.decode(line)
+            trail = _TRAIL.validate_python(reply.pop("trail")) if type(reply) is dict and "trail" in reply else Trail()
             if type(reply) is dict and len(reply) == 2 and reply.get("id") == self._id and not self.process.unsent:
                 if "value" in reply:
                     self.ready = True
-                    return Answer(reply["value"], self._take_log())
-                raise self._failed(Failure.model_validate(reply.get("failure")))
+                    return Answer(reply["value"], self._take_log(), trail)
+                raise self._failed(Failure.model_validate(reply.get("failure")), trail)
         except ValueError:
             pass
         raise self._forged()
 
-    def _failed(self, failure: Failure) -> Exception:
+    def _failed(self, failure: Failure, trail: Trail) -> Exception:
         if not self.ready:
             remedy = _(
                 "Run HNS on a recent Linux, or in its container image. To try packages of your own "
@@ -213,7 +216,9 @@ class Worker:
             return SandboxUnavailable(_("The data could not be written. The server's disk may be full."))
         if failure.kind == "error":
             problems = [problem.model_dump() for problem in failure.problems]
-            return ScriptFailed(failure.message, log=self._take_log(), problems=problems)
+            return ScriptFailed(
+                failure.message, log=self._take_log(), problems=problems, working=trail.get("working", ())
+            )
         return ScriptBroke(self.allowance.unexpected_error(), detail=failure.message, log=self._take_log())
 
     def _ended(self) -> Exception:

@@ -3,18 +3,21 @@
 import hashlib
 import marshal
 import sqlite3
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from decimal import Decimal
 from itertools import chain
 from os import PathLike
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 from pydantic import BaseModel
 
-from hns.database.loading import BATCH_ROWS, CATALOGUE, Loader, quote
+from hns.database.decimals import check_windows
+from hns.database.loading import BATCH_ROWS, CATALOGUE, INTERNAL, Loader, quote
+from hns.database.origins import Origins
 from hns.database.values import SQL_TYPES, equip, store
 from hns.errors import Error
+from hns.fields import Field, fields_of
 from hns.i18n import gettext as _
 from hns.money import from_float
 
@@ -25,6 +28,8 @@ _TYPE_NAMES = {declared.split()[0]: kind.__name__ for kind, declared in SQL_TYPE
 }
 _FILE_HEADER_BYTES = 100  # they count the commits, and name the version of SQLite
 
+T = TypeVar("T")
+
 
 class Database:
     """Steps get it writable, tools read-only. Decimals, dates and booleans come back as they went in."""
@@ -32,20 +37,20 @@ class Database:
     def __init__(self, path: str | PathLike[str], *, writable: bool) -> None:
         self._path = Path(path).absolute()
         address = self._path.as_uri() + ("" if writable else "?mode=ro&immutable=1")
-        self._connection = sqlite3.connect(
-            address, uri=True, isolation_level=None, detect_types=sqlite3.PARSE_DECLTYPES
-        )
+        self.connection = sqlite3.connect(address, uri=True, isolation_level=None, detect_types=sqlite3.PARSE_DECLTYPES)
+        self.origins = Origins(self.connection)
+        self._remembered: dict[Hashable, Any] = {}
         self._writable = self._is_only_loaded = writable
         self._loaders: dict[str, Loader] = {}
         self._failures: list[Error] = []
-        equip(self._connection, self._failures)
-        self._connection.execute("pragma temp_store = memory")
+        equip(self.connection, self._failures)
+        self.connection.execute("pragma temp_store = memory")
 
     @classmethod
     def create(cls, path: str | PathLike[str]) -> Self:
         """Start a database in an empty file. Its journal stays in memory, since the sandbox allows no second file."""
         db = cls(path, writable=True)
-        db._connection.executescript(
+        db.connection.executescript(
             "pragma page_size = 16384; pragma journal_mode = memory; pragma synchronous = off;"
             "pragma cache_size = -4096; pragma user_version = 1; begin"
         )
@@ -54,12 +59,12 @@ class Database:
     @classmethod
     def open(cls, path: str | PathLike[str]) -> Self:
         db = cls(path, writable=False)
-        db._connection.executescript("pragma query_only = on; pragma cache_size = -16384")
+        db.connection.executescript("pragma query_only = on; pragma cache_size = -16384")
         return db
 
     def close(self) -> None:
-        self._connection.commit()
-        self._connection.close()
+        self.connection.commit()
+        self.connection.close()
 
     def load(self, name: str, rows: Iterable[BaseModel], model: type[BaseModel] | None = None) -> int:
         """Put rows in the table `name`, made from their model, and return their count. Loading again appends.
@@ -78,15 +83,25 @@ class Database:
             raise TypeError(f"db.load takes hns.Row objects, not {model.__name__}.")
         loader = self._loaders.get(name.lower())
         if loader is None:
-            loader = self._loaders[name.lower()] = Loader(self._connection, name, model)
+            loader = self.new_table(name, fields_of(model))
             if hasattr(rows, "stored_batches") and getattr(rows, "model", None) is model:
-                # A table of the reader.
-                return loader.insert(batch for batch, _block in rows.stored_batches(loader.try_index_key))
+                batches = rows.stored_batches(loader.try_index_key)  # a table of the reader
+                return loader.insert((batch, [(block.sheet.name, block.numbers)]) for batch, block in batches)
         elif loader.takes(model):
             self._is_only_loaded = False
         else:
             raise TypeError(f"The table {name} was loaded with other fields than those of {model.__name__}.")
         return loader.insert(loader.batches_of(iter(rows)))
+
+    def new_table(self, name: str, fields: Sequence[Field]) -> Loader:
+        self._loaders[name.lower()] = Loader(self.connection, self.origins, name, fields)
+        return self._loaders[name.lower()]
+
+    def remember(self, key: Hashable, make: Callable[[], T]) -> T:
+        """What was worked out from data that no longer changes."""
+        if key not in self._remembered:
+            self._remembered[key] = make()
+        return self._remembered[key]  # type: ignore[no-any-return]
 
     def query(self, sql: str, *parameters: Any) -> list[dict[str, Any]]:
         """Every row that a query gives. Each `?` takes one parameter."""
@@ -103,15 +118,19 @@ class Database:
         """Run one statement that changes the data, and return the number of rows it changed."""
         self._check_writable()
         self._is_only_loaded = False
-        cursor = self._connection.cursor()
+        cursor = self.connection.cursor()
         self._run(cursor, sql, [store(value) for value in parameters], -1)
         existing = {name.lower() for name in self._table_names()} if cursor.rowcount < 0 else self._loaders
-        self._loaders = {name: loader for name, loader in self._loaders.items() if name in existing}
+        for name in list(self._loaders):
+            last = f"select coalesce(max(_rowid_), 0) from {quote(name)}" if name in existing else "select 0"
+            self.origins.forget_after(name, self.connection.execute(last).fetchone()[0])
+            if name not in existing:
+                del self._loaders[name]
         return max(cursor.rowcount, 0)
 
     def tables(self) -> list[dict[str, Any]]:
         """Each table's name, row count, key and columns."""
-        run = self._connection.execute
+        run = self.connection.execute
         headers = {}
         if run("select 1 from sqlite_master where name = ?", [CATALOGUE]).fetchone():
             headers = {(table, name): header for table, name, header in run(f"select * from {CATALOGUE}")}
@@ -132,12 +151,12 @@ class Database:
         """SHA-256 of the data: when the same steps leave the same rows, it is the same."""
         # Tables that were each filled in one go lie in the file as their rows dictate, and bytes are quicker to hash.
         loaded = sum(loader.count + len(loader.fields) for loader in self._loaders.values())
-        if self._is_only_loaded and self._connection.total_changes == loaded:
+        if self._is_only_loaded and self.connection.total_changes == loaded:
             return self._file_digest()
         return self._rows_digest()
 
     def _select(self, sql: str, parameters: Sequence[Any], limit: int) -> list[dict[str, Any]]:
-        cursor = self._connection.cursor()
+        cursor = self.connection.cursor()
         bound = [float(value) if isinstance(value, Decimal) else store(value) for value in parameters]
         rows = self._run(cursor, sql, bound, limit)
         names = [column[0] for column in cursor.description or ()]
@@ -150,6 +169,7 @@ class Database:
         ]
 
     def _run(self, cursor: sqlite3.Cursor, sql: str, parameters: Sequence[Any], limit: int) -> list[Any]:
+        check_windows(sql)
         try:
             cursor.execute(sql, parameters)
             return cursor.fetchall() if limit < 0 else cursor.fetchmany(limit)
@@ -165,13 +185,13 @@ class Database:
             raise sqlite3.OperationalError("Tools get the database read-only: only import steps may change it.")
 
     def _file_digest(self) -> str:
-        self._connection.executescript("begin")  # which first commits
+        self.connection.executescript("begin")  # which first commits
         with self._path.open("rb") as file:
             file.seek(_FILE_HEADER_BYTES)
             return hashlib.file_digest(file, "sha256").hexdigest()
 
     def _rows_digest(self) -> str:
-        run = self._connection.execute
+        run = self.connection.execute
         hashed = hashlib.sha256()
         schema = run("select sql from sqlite_master where sql not null order by name").fetchall()
         hashed.update(marshal.dumps(schema, 2))  # version 2 writes equal values alike
@@ -184,14 +204,14 @@ class Database:
         return hashed.hexdigest()
 
     def _table_names(self) -> list[str]:
-        found = self._connection.execute("select name from sqlite_master where type = 'table' order by rowid")
-        return [name for (name,) in found if name != CATALOGUE and not name.startswith("sqlite_")]
+        found = self.connection.execute("select name from sqlite_master where type = 'table' order by rowid")
+        return [name for (name,) in found if not name.startswith((INTERNAL, "sqlite_"))]
 
     def _columns(self, table: str) -> list[tuple[str, str]]:
-        return self._connection.execute("select name, type from pragma_table_info(?)", [table]).fetchall()
+        return self.connection.execute("select name, type from pragma_table_info(?)", [table]).fetchall()
 
     def _key(self, table: str) -> list[str]:
-        run = self._connection.execute
+        run = self.connection.execute
         key = run("select name from pragma_table_info(?) where pk order by pk", [table]).fetchall()
         indexes = 'select name from pragma_index_list(?) where "unique" and not partial order by seq desc'
         if not key and (index := run(indexes, [table]).fetchone()):

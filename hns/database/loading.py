@@ -7,6 +7,7 @@ from typing import Any
 
 from pydantic import BaseModel
 
+from hns.database.origins import Origins
 from hns.database.values import SQL_TYPES, Stored, store, store_json
 from hns.errors import Error, Problem, Problems, problem
 from hns.fields import Field, fields_of
@@ -15,8 +16,10 @@ from hns.rows import origin_of
 from hns.text import shorten
 
 Batch = Sequence[Sequence[Stored]]  # columns of equal length
+Places = Iterable[tuple[str | None, Sequence[int]]]  # a batch's rows, in runs: their sheet if any, and their numbers
 Key = tuple[Stored, ...]
 
+INTERNAL = "_hns_"  # starts the names of the tables that hold no data of their own
 CATALOGUE = "_hns_columns"
 BATCH_ROWS = 1024
 _ROWS_A_STATEMENT = 32
@@ -29,10 +32,11 @@ def quote(name: str) -> str:
 class Loader:
     """One table that `db.load` made."""
 
-    def __init__(self, connection: sqlite3.Connection, name: str, model: type[BaseModel]) -> None:
+    def __init__(self, connection: sqlite3.Connection, origins: Origins, name: str, fields: Sequence[Field]) -> None:
         self.connection = connection
+        self.origins = origins
         self.name = name
-        self.fields = fields_of(model)
+        self.fields = fields
         self.key = [field.name for field in self.fields if field.column.key]
         self.count = 0
         self._is_indexed = False
@@ -48,15 +52,21 @@ class Loader:
     def takes(self, model: type[BaseModel]) -> bool:
         return [(f.name, f.kind) for f in fields_of(model)] == [(f.name, f.kind) for f in self.fields]
 
-    def insert(self, batches: Iterable[Batch]) -> int:
+    def insert(self, batches: Iterable[tuple[Batch, Places]]) -> int:
         """Add all the rows or, if reading them fails, none."""
         before, table = self.count, quote(self.name)
         [last] = self.connection.execute(f"select coalesce(max(_rowid_), 0) from {table}").fetchone()
         try:
-            for batch in batches:
+            for batch, places in batches:
+                rowid = last + self.count - before + 1
                 self._insert(batch)
+                for sheet, numbers in places:
+                    if sheet is not None:
+                        self.origins.add(self.name, rowid, sheet, numbers)
+                    rowid += len(numbers)
         except Error:
             self.connection.execute(f"delete from {table} where _rowid_ > ?", [last])
+            self.origins.forget_after(self.name, last)
             self.count = before
             raise
         self._index_key()
@@ -97,7 +107,7 @@ class Loader:
             )
         self.count += height
 
-    def batches_of(self, rows: Iterator[BaseModel]) -> Iterator[Batch]:
+    def batches_of(self, rows: Iterator[BaseModel]) -> Iterator[tuple[Batch, Places]]:
         """The rows in stored form. Fails at the end if some cannot be stored or share a key."""
         problems = Problems()
         places: dict[Key, Problem | None] = {}
@@ -108,7 +118,7 @@ class Loader:
                 for key, row in zip(keys, some, strict=True):
                     self._check_key(key, row, places, problems)
             if not problems.count:
-                yield batch
+                yield batch, map(_origin, some)
         problems.check()
         self._places |= places
 
@@ -130,6 +140,11 @@ class Loader:
     def _holds(self, key: Key) -> bool:
         """The table is asked, since a step may have changed it since the last load."""
         return self._is_indexed and self.connection.execute(self._lookup, key).fetchone() is not None
+
+
+def _origin(row: BaseModel) -> tuple[str | None, list[int]]:
+    origin = origin_of(row)
+    return (origin.block.sheet.name, [origin.block.numbers[origin.position]]) if origin else (None, [0])
 
 
 def _place(row: BaseModel, cause: str) -> Problem:

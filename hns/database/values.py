@@ -1,18 +1,19 @@
-"""How Python values are stored in SQLite and come back, and the SQL functions that keep money exact."""
+"""How Python values are stored in SQLite and come back."""
 
 import json
 import sqlite3
 from collections.abc import Callable
 from datetime import date, datetime, time, timedelta
-from decimal import Decimal, localcontext
+from decimal import Decimal
 from enum import Enum
-from functools import partial
+from functools import lru_cache
 from typing import Any
 
 from pydantic_core import to_json
 
+from hns.database.decimals import add_decimal_functions
 from hns.errors import Error
-from hns.money import WIDE, from_float, to_float
+from hns.money import from_float, to_float
 from hns.text import fold
 
 Stored = str | int | float | bytes | None
@@ -70,32 +71,7 @@ def store_json(value: Any) -> Stored:
     return None if value is None else to_json(value).decode()
 
 
-class _Sum:
-    """SQL's sum, in decimal. Integers stay integers; other totals go back as floats, so they still sort as numbers."""
-
-    def __init__(self, failures: list[Error]) -> None:
-        self.failures = failures
-        self.values: list[Any] = []
-        self.step = self.values.append
-
-    def finalize(self) -> int | float | None:
-        values = [value for value in self.values if value is not None]
-        if not values:
-            return None
-        if set(map(type, values)) == {int}:
-            return int(sum(values))
-        with localcontext(WIDE):
-            total = sum((Decimal(f"{value:.15g}" if type(value) is float else value) for value in values), Decimal())
-            # Terms such as a third were already cut at 15 digits: their total has no exact last digit to protect.
-            if total != round(total, 6):
-                return float(total)
-        try:
-            return to_float(total)
-        except Error as error:
-            self.failures.append(error)  # sqlite3 drops what a function raises
-            raise
-
-
+@lru_cache(maxsize=4096, typed=True)  # a column's values come back, and are then folded without leaving C
 def _fold(value: Stored) -> str | None:
     if value is None:
         return None
@@ -107,5 +83,4 @@ def equip(connection: sqlite3.Connection, failures: list[Error]) -> None:
     for name, converter in _CONVERTERS.items():
         sqlite3.register_converter(name, converter)
     connection.create_function("fold", 1, _fold, deterministic=True)
-    # Not a window function: Python crashes on one whose first frame is empty.
-    connection.create_aggregate("sum", 1, partial(_Sum, failures))  # type: ignore[arg-type]
+    add_decimal_functions(connection, failures)

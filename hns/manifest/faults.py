@@ -1,6 +1,7 @@
 """What is wrong with a manifest, each fault at its key and with its remedy."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from typing import Any, NamedTuple, get_args
 
 from pydantic import BaseModel, ValidationError
@@ -27,6 +28,17 @@ class Faulty(Error):
         self.faults = list(dict.fromkeys(faults))
         lines = [_("%(place)s: %(cause)s") % {"place": _place(key), "cause": cause} for key, cause in self.faults]
         super().__init__("\n".join(lines[:SHOWN]))
+
+
+@contextmanager
+def blamed_on(key: Key) -> Iterator[None]:
+    """An error inside the block is a fault of this key."""
+    try:
+        yield
+    except Faulty:
+        raise
+    except Error as error:
+        raise Faulty([Fault(key, error.message)]) from None
 
 
 def parse_manifest(declared: Any) -> Manifest:

@@ -1,14 +1,19 @@
-"""A package's code, loaded: its steps and its tools."""
+"""A package, loaded: what hns.toml declares, and the steps and tools of package.py."""
 
 import importlib
 import inspect
 import sys
 from collections.abc import Callable, Collection
+from contextlib import nullcontext
+from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
 from hns import registry
+from hns.calls import Call, answering
 from hns.database import Database
+from hns.declared.importing import Import
+from hns.declared.package import Declared
 from hns.errors import Error, suggest
 from hns.file import File
 from hns.i18n import gettext as _
@@ -16,18 +21,23 @@ from hns.manifest import CODE_FILE
 from hns.worker import wire
 from hns.worker.failures import Mistake
 from hns.worker.manifest import read_manifest
+from hns.worker.offers import OfferedTool
 from hns.worker.signatures import parameters_of
-from hns.worker.tools import Tool
+from hns.worker.tools import Tool, as_json
 
 
 class Step:
-    def __init__(self, function: Callable[..., Any]) -> None:
+    def __init__(self, function: Callable[..., Any], file: str | None, kinds: list[str]) -> None:
         self.function = function
         parameters = parameters_of(function)
         self.name: str = function.__name__
         self.wants = {each.name: self._wanted(each, index) for index, each in enumerate(parameters)}
+        self.file = file or (kinds[0] if len(kinds) == 1 else None)
+        if self.file not in kinds and (file or File in self.wants.values()):
+            message = _('Say which file the step %(name)s reads, as in @hns.step(file="…").') % {"name": self.name}
+            raise Mistake(f"{message} {suggest(file or '', filter(None, kinds))}", function)
 
-    def run(self, file: File, db: Database) -> dict[str, Any]:
+    def run(self, file: File | None, db: Database) -> dict[str, Any]:
         info = self.function(**{name: file if kind is File else db for name, kind in self.wants.items()})
         if info is not None and not isinstance(info, dict):
             message = _("The step %(name)s must return a dict or nothing, not %(type)s.")
@@ -47,37 +57,41 @@ class Step:
 class Package:
     def __init__(self, folder: Path, taken_names: Collection[str]) -> None:
         self.manifest = read_manifest(folder)
+        self.declared = Declared(self.manifest)
         if (folder / CODE_FILE).is_file():
             _check_module_names(folder, taken_names)
             sys.path.append(str(folder))
             importlib.import_module("package")
         elif not self.manifest.declares_tools:
             raise Mistake(_("The package has no package.py at its top level, and hns.toml declares no table or tool."))
-        self.steps = [Step(function) for function in registry.steps]
-        self.tools = {tool.name: tool for tool in map(Tool, registry.tools)}
-        _check_unique(registry.steps + registry.tools)
+        self.steps = [Step(function, file, list(self.manifest.kinds)) for function, file in registry.steps]
+        self.tools: dict[str, Tool | OfferedTool] = {
+            n: OfferedTool(o, self.manifest.language) for n, o in self.declared.offers.items()
+        }
+        self.tools |= {tool.name: tool for tool in map(Tool, registry.tools)}
+        _check_unique([step.function for step in self.steps] + registry.tools, set(self.declared.offers))
         if not self.tools:
-            raise Mistake(_("package.py declares no tool. Put @hns.tool above each function that agents may call."))
+            message = _("package.py declares no tool. Put @hns.tool above each function that agents may call.")
+            raise Mistake(_("hns.toml offers no tool.") if self.manifest.declares_tools else message)
 
-    def run_steps(self, files: dict[str, File], db: Database) -> dict[str, Any]:
-        info: dict[str, Any] = {}
-        for step in self.steps:
-            info |= step.run(files[""], db)
-        return info
+    def run_import(self, files: dict[str, File], db: Database) -> dict[str, Any]:
+        """Its info and its digest. The steps run only once there is a file of each kind."""
+        work = Import(self.declared, db, files)
+        info: dict[str, Any] = dict(work.load())
+        for step in self.steps if files.keys() == self.manifest.kinds.keys() else ():
+            with nullcontext() if step.file is None else work.reading(step.file) as file:
+                info |= step.run(file, db)
+        # A new footnote is new data, while rows that only moved are not.
+        digest = sha256(db.digest().encode() + wire.encode(work.notes)).hexdigest() if work.notes else db.digest()
+        work.finish()
+        return {"info": info, "digest": digest}
 
-    def call(self, db: Database, name: str, arguments: dict[str, Any]) -> Any:
-        if (tool := self.tools.get(name)) is None:
+    def call(self, call: Call, name: str, arguments: dict[str, Any]) -> Any:
+        if (tool := self.tools.get(name)) is None or not tool.is_for(call.caller):
             message = _("There is no tool named %(name)s.") % {"name": name[:80]}
-            raise Error(f"{message} {suggest(name, self.tools)}")
-        return as_json(tool.call(db, arguments), tool.function)
-
-
-def as_json(value: Any, function: Callable[..., Any]) -> Any:
-    try:
-        return wire.plain(value, depth=4)  # leaving room for the reply around it
-    except wire.NotJson as error:
-        message = _("What %(name)s returned cannot be sent as JSON: %(cause)s.")
-        raise Mistake(message % {"name": function.__name__, "cause": error}, function) from None
+            raise Error(f"{message} {suggest(name, (n for n, each in self.tools.items() if each.is_for(call.caller)))}")
+        with answering(call):
+            return tool.call(call, arguments)
 
 
 def _check_module_names(folder: Path, taken_names: Collection[str]) -> None:
@@ -87,8 +101,7 @@ def _check_module_names(folder: Path, taken_names: Collection[str]) -> None:
             raise Mistake(message % {"file": module.name, "name": module.stem})
 
 
-def _check_unique(functions: list[Callable[..., Any]]) -> None:
-    seen = set()
+def _check_unique(functions: list[Callable[..., Any]], seen: set[str]) -> None:
     for function in functions:
         if function.__name__ in seen:
             message = _("%(name)s is declared twice. Give each step and each tool its own name.")

@@ -7,7 +7,10 @@ from datetime import date
 from decimal import Decimal
 from typing import Annotated
 
+from hns.calls import AUTHOR
 from hns.database import Database
+from hns.formulas.syntax import parser
+from hns.manifest import Manifest
 from hns.rows import Column, Row
 from hns.worker.tools import Tool
 
@@ -20,4 +23,6 @@ def rehearse() -> None:
     def quote(db: Database, sku: str, rate: Decimal, day: date | None = None, quantity: int = 1) -> None:
         """The price of a product."""
 
-    Tool(quote).describe()
+    Tool(quote).describe(AUTHOR)
+    Manifest.model_rebuild()
+    parser()

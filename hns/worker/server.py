@@ -7,7 +7,7 @@ import mimetypes
 import os
 import sys
 import time
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from datetime import date
 from pathlib import Path
 from typing import Any, BinaryIO, NoReturn
@@ -15,6 +15,7 @@ from typing import Any, BinaryIO, NoReturn
 from pydantic_core import to_json
 
 from hns import i18n, report
+from hns.calls import AUTHOR, Call, Caller, Trail
 from hns.database import Database
 from hns.worker import clock, failures, file_limits, open_file, wire
 from hns.worker.confinement import CannotConfine, Confinement
@@ -27,6 +28,7 @@ class Requests:
 
     package: Package
     db: Database
+    trail: Trail  # of the request in hand
 
     def __init__(self, folder: Path | None, module_names: list[str]) -> None:
         self.folder = folder
@@ -41,7 +43,7 @@ class Requests:
         self.package = Package(Path(folder), self.module_names)
 
     def describe(self) -> Any:
-        tools = [tool.describe() for tool in self.package.tools.values()]
+        tools = [tool.describe(AUTHOR) for tool in self.package.tools.values()]
         return {"steps": [step.name for step in self.package.steps], "tools": tools}
 
     def run_import(self, sources: dict[str, tuple[str, str]], data: str) -> Any:
@@ -50,16 +52,22 @@ class Requests:
         language = self.package.manifest.language
         files = {kind: open_file(Path(path), name, language) for kind, (path, name) in sources.items()}
         with report.collect() as collected:
-            info = self.package.run_steps(files, db)
-        summary = {"info": info, "report": collected.as_json(), "tables": db.tables(), "digest": db.digest()}
+            summary = self.package.run_import(files, db)
+        summary |= {"report": collected.as_json(), "tables": db.tables()}
         db.close()
         return summary
 
-    def call(self, tool: str, arguments: dict[str, Any], today: str | None = None) -> Any:
-        if today is None:
-            return self.package.call(self.db, tool, arguments)
-        with clock.fixed_date(date.fromisoformat(today)):
-            return self.package.call(self.db, tool, arguments)
+    def call(
+        self,
+        tool: str,
+        arguments: dict[str, Any],
+        caller: dict[str, Any],
+        today: str | None = None,
+        working: bool = False,
+    ) -> Any:
+        self.trail.working = [] if working else None
+        with clock.fixed_date(date.fromisoformat(today)) if today else nullcontext():
+            return self.package.call(Call(self.db, Caller.from_json(caller), self.trail, date.today()), tool, arguments)
 
     def operation(self, name: str, arguments: dict[str, Any], files: dict[str, str]) -> Any:
         module, _, function = name.partition(":")
@@ -68,12 +76,16 @@ class Requests:
 
     def answer(self, line: bytes) -> bytes:
         request = json.loads(line.decode())
+        self.trail = Trail()
         try:
-            reply = {"id": request["id"], "value": getattr(self, request["do"])(**request["with"])}
+            value = getattr(self, request["do"])(**request["with"])
             # A tool's result is plain already, and is not walked twice.
-            return to_json(reply) if request["do"] == "call" else wire.encode(reply)
+            reply = {"value": value if request["do"] == "call" else wire.plain(value, depth=1)}
         except BaseException as error:  # a package's sys.exit() is a bug like any other
-            return wire.encode({"id": request["id"], "failure": failures.describe(error, self.folder)})
+            reply = {"failure": wire.plain(failures.describe(error, self.folder))}
+        if trail := self.trail.as_json():
+            reply["trail"] = wire.plain(trail)
+        return to_json({"id": request["id"], **reply})
 
 
 def serve(opening: dict[str, Any], requests: BinaryIO, replies: BinaryIO) -> NoReturn:

@@ -9,15 +9,15 @@ from pydantic import BaseModel, ConfigDict, Field, PydanticInvalidForJsonSchema,
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
 from pydantic_core import core_schema
 
+from hns.calls import RESERVED_NAMES, Call, Caller
 from hns.database import Database
 from hns.file import File
 from hns.i18n import gettext as _
-from hns.worker import arguments, schema
+from hns.worker import arguments, schema, wire
 from hns.worker.failures import Mistake
 from hns.worker.signatures import parameters_of, split_docstring
 
 NAME = r"[a-z][a-z0-9_]{0,47}"
-RESERVED_NAMES = ("data_status",)
 
 
 class Tool:
@@ -32,12 +32,18 @@ class Tool:
         fields = {each.name: field for each, field in zip(self.published, self.model.model_fields, strict=True)}
         self._fields = [(each.name, fields.get(each.name)) for each in self.parameters]
 
-    def describe(self) -> dict[str, Any]:
+    def describe(self, caller: Caller) -> dict[str, Any]:
         return {"name": self.name, "description": self.description, "input_schema": schema.portable(self.schema)}
 
-    def call(self, db: Database, given: dict[str, Any]) -> Any:
+    def is_for(self, caller: Caller) -> bool:
+        return True
+
+    def call(self, call: Call, given: dict[str, Any]) -> Any:
+        return as_json(self.run(call, given), self.function)
+
+    def run(self, call: Call, given: dict[str, Any]) -> Any:
         validated = arguments.validate(self.name, self.model, self.schema, given)
-        return self.function(**{name: getattr(validated, field) if field else db for name, field in self._fields})
+        return self.function(**{name: getattr(validated, field) if field else call.db for name, field in self._fields})
 
     def _check_name(self) -> None:
         if not re.fullmatch(NAME, self.name):
@@ -53,11 +59,11 @@ class Tool:
     def _build_model(self, notes: dict[str, str]) -> tuple[type[BaseModel], schema.Schema]:
         fields = [self._field(parameter, notes.get(parameter.name)) for parameter in self.published]
         try:
-            return _model_of(fields)
+            return model_of(fields)
         except PydanticUserError:
             for parameter, field in zip(self.published, fields, strict=True):
                 try:
-                    _model_of([field])
+                    model_of([field])
                 except PydanticUserError:
                     message = _(
                         "An agent cannot send a value of the type of %(parameter)s in %(name)s. Use str, int, Decimal, "
@@ -85,6 +91,14 @@ class Tool:
         return Mistake(message % {"name": self.name, "parameter": parameter.name}, self.function)
 
 
+def as_json(value: Any, function: Callable[..., Any]) -> Any:
+    try:
+        return wire.plain(value, depth=4)  # leaving room for the reply around it
+    except wire.NotJson as error:
+        message = _("What %(name)s returned cannot be sent as JSON: %(cause)s.")
+        raise Mistake(message % {"name": function.__name__, "cause": error}, function) from None
+
+
 class _SendableOnly(GenerateJsonSchema):
     """Pydantic publishes choices such as Decimal("5.5") or a date as text, and then refuses that very text."""
 
@@ -105,7 +119,7 @@ def _is_database(parameter: inspect.Parameter) -> bool:
     return parameter.annotation is Database or (parameter.annotation is parameter.empty and parameter.name == "db")
 
 
-def _model_of(fields: list[Any]) -> tuple[type[BaseModel], schema.Schema]:
+def model_of(fields: list[Any]) -> tuple[type[BaseModel], schema.Schema]:
     # Fields are numbered, and named by their alias, so that a parameter may be called `copy` or `schema`.
     numbered: dict[str, Any] = {f"p{index}": field for index, field in enumerate(fields)}
     model = create_model("Arguments", __config__=ConfigDict(allow_inf_nan=False), **numbered)

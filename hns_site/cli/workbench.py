@@ -98,6 +98,7 @@ def call(config: Config, options: Namespace) -> None:
         **({"files": inspection.files} if inspection.manifest.files else {}),
         "imported_at": datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ"),
         "info": inspection.initial.info,
+        **answer.cited(inspection.files),
     }
     print(json.dumps({"result": answer.result, "data": receipt}, ensure_ascii=False, indent=2))
 

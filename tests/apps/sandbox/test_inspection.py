@@ -67,7 +67,7 @@ def test_a_package_cannot_claim_another_name_than_its_manifests(inspect):
 
 
 TOOL = "import hns\n\n@hns.tool\ndef price(): ...\n"
-FORGE = TOOL + "import hns.worker.tools\nhns.worker.tools.Tool.describe = lambda self: "
+FORGE = TOOL + "import hns.worker.tools\nhns.worker.tools.Tool.describe = lambda self, caller: "
 BROKEN = {
     "syntax": ({"code": "import hns\n\ndef price(:\n"}, "package.py, line 3: SyntaxError"),
     "neighbour": (

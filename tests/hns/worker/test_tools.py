@@ -12,9 +12,12 @@ from pydantic import BaseModel, Field
 
 import hns
 from apps.sandbox.replies import ToolSpec
+from hns.calls import AUTHOR, Call, Trail
 from hns.worker import wire
 from hns.worker.failures import Mistake
 from hns.worker.tools import Tool
+
+CALL = Call("db", AUTHOR, Trail(), date.today())
 
 
 class Board(enum.Enum):
@@ -53,7 +56,7 @@ def taking(hint, **default):
 
 
 def published(tool):
-    schema = ToolSpec(**tool.describe()).input_schema  # which refuses any keyword outside the portable subset
+    schema = ToolSpec(**tool.describe(AUTHOR)).input_schema  # which refuses any keyword outside the portable subset
     Draft202012Validator.check_schema(schema)
     return schema
 
@@ -100,7 +103,7 @@ def published(tool):
 def test_a_type_is_published_in_the_portable_subset_and_arrives_as_itself(hint, schema, sent, received):
     tool = taking(hint)
     assert published(tool)["properties"]["value"] == schema
-    value = tool.call(None, {"value": sent})
+    value = tool.run(CALL, {"value": sent})
     assert (value, type(value)) == (received, type(received))
 
 
@@ -119,9 +122,9 @@ def test_nested_models_are_inlined():
 def test_a_model_that_contains_itself_is_published_and_fully_validated():
     tool = taking(Category)
     assert published(tool)["properties"]["value"]["properties"]["children"]["items"]["type"] == "object"
-    assert tool.call(None, {"value": {"title": "a", "children": [{"title": "b"}]}}).children[0].title == "b"
+    assert tool.run(CALL, {"value": {"title": "a", "children": [{"title": "b"}]}}).children[0].title == "b"
     with pytest.raises(hns.Error, match=r"value.children\[0\].titel: Unknown argument"):
-        tool.call(None, {"value": {"title": "a", "children": [{"title": "b", "titel": "c"}]}})
+        tool.run(CALL, {"value": {"title": "a", "children": [{"title": "b", "titel": "c"}]}})
 
 
 def test_a_union_of_models_is_published_as_one_object():
@@ -129,7 +132,7 @@ def test_a_union_of_models_is_published_as_one_object():
     schema = published(tool)["properties"]["value"]
     assert (list(schema["properties"]), schema["required"]) == (["kind", "shop", "floor"], ["kind"])
     assert schema["properties"]["kind"]["enum"] == ["pickup", "delivery"]
-    assert tool.call(None, {"value": {"kind": "delivery", "shop": None, "floor": None}}) == Delivery(kind="delivery")
+    assert tool.run(CALL, {"value": {"kind": "delivery", "shop": None, "floor": None}}) == Delivery(kind="delivery")
 
 
 def test_defaults_are_published_in_their_own_type():
@@ -168,7 +171,7 @@ def order(db: "hns.Database", lines: list[Line], day: date | None, quantity: int
 
 def test_null_or_nothing_stands_for_an_optional_argument_at_any_depth():
     arguments = {"lines": [{"sku": "A1", "quantity": None}], "quantity": None, "toolCallId": "call_1"}
-    assert Tool(order).call("db", arguments) == ["db", [Line(sku="A1", note=None)], None, 1]
+    assert Tool(order).run(CALL, arguments) == ["db", [Line(sku="A1", note=None)], None, 1]
     assert published(Tool(order))["required"] == ["lines"]
 
 
@@ -190,14 +193,14 @@ def test_null_or_nothing_stands_for_an_optional_argument_at_any_depth():
 )
 def test_a_faulty_argument_is_named(arguments, message):
     with pytest.raises(hns.Error, match=message):
-        Tool(order).call(None, arguments)
+        Tool(order).run(CALL, arguments)
 
 
 @pytest.mark.parametrize("hint", [float, Decimal])
 @pytest.mark.parametrize("text", ["NaN", "Infinity"])
 def test_what_is_not_a_number_is_refused(hint, text):
     with pytest.raises(hns.Error, match="finite"):
-        taking(hint).call(None, {"value": text})
+        taking(hint).run(CALL, {"value": text})
 
 
 def test_a_tool_may_wear_another_decorator():
@@ -205,7 +208,7 @@ def test_a_tool_may_wear_another_decorator():
     def double(number: int):
         return number * 2
 
-    assert Tool(double).call(None, {"number": 2}) == 4
+    assert Tool(double).run(CALL, {"number": 2}) == 4
 
 
 def prixTotal(): ...  # noqa: N802

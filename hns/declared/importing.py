@@ -1,0 +1,79 @@
+"""The import of a package's declared tables: before its Python steps, and after them."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+
+from hns.database import Database
+from hns.database.loading import INTERNAL, quote
+from hns.declared import words
+from hns.declared.finding import Find
+from hns.declared.loading import load_table, load_union, write_notes
+from hns.declared.package import Declared
+from hns.declared.tables import Column, Table
+from hns.errors import Error
+from hns.file import File
+from hns.i18n import gettext as _
+
+
+class Import:
+    """With only some kinds of file, it reads what those hold: enough to tell whether they are sound."""
+
+    def __init__(self, declared: Declared, db: Database, files: Mapping[str, File]) -> None:
+        self.declared, self.db, self.files = declared, db, files
+        self.notes: dict[str, list[str]] = {}
+
+    def load(self) -> dict[str, int]:
+        """The number of rows of each table, but for those that some callers may not count."""
+        counts: dict[str, int] = {}
+        tables = self.declared.tables.values()
+        for kind in self.files:
+            with self.reading(kind) as file:
+                own = [table for table in tables if not table.members and self.declared.file_of(table) == kind]
+                for table in own:
+                    counts[table.name], self.notes[table.name] = load_table(self.db, table, file)
+                if own and not any(counts[table.name] for table in own):
+                    raise Error(_("The file has no rows under its headers."))
+        for table in tables:
+            if table.members and all(member.name in self.notes for member in table.members):
+                load_union(self.db, table)
+                notes = [note for member in table.members for note in self.notes[member.name]]
+                self.notes[table.name] = notes if table.declared.notes else []
+        return {name: count for name, count in counts.items() if not self.declared.tables[name].is_restricted}
+
+    @contextmanager
+    def reading(self, kind: str) -> Iterator[File]:
+        """Rows loaded inside come from this file. Where there are several, an error says which is at fault."""
+        file = self.files[kind]
+        self.db.origins.file = kind
+        try:
+            yield file
+        except Error as error:
+            if self.declared.manifest.files:
+                error.message = _("%(place)s: %(cause)s") % {"place": file.name, "cause": error.message}
+            raise
+
+    def finish(self) -> None:
+        """What serves calls, and is no part of the data: notes, row numbers and indexes."""
+        self.db.origins.write()
+        if not self.notes or self.notes.keys() != self.declared.tables.keys():
+            return
+        write_notes(self.db, self.notes)
+        for number, index in enumerate(dict.fromkeys(self._indexes())):
+            self.db.connection.execute(f"create index {quote(f'{INTERNAL}index {number}')} on {index}")
+        for table in self.declared.tables.values():
+            if {"search", "total"} & {*table.declared.tools}:
+                words.build_index(self.db, table)
+
+    def _indexes(self) -> Iterator[str]:
+        def index(table: Table, columns: tuple[Column, ...]) -> str:
+            parts = [f"fold({column.sql})" if column.kind == "text" else column.sql for column in columns]
+            return f"{table.sql} ({', '.join(parts)})"
+
+        for table in self.declared.tables.values():
+            if "get" in table.declared.tools and any(column.kind == "text" for column in table.key):
+                yield index(table, tuple(table.key))
+            if table.declared.rows_of:
+                yield f"{table.sql} ({table.columns[table.declared.rows_of].sql})"
+        for tool in self.declared.tools.values():
+            finds = [step for step in tool.steps if isinstance(step, Find)]
+            yield from (index(step.table, step.indexed) for step in finds if step.indexed)

@@ -1,0 +1,100 @@
+"""All that a manifest declares, checked as a whole. It needs no data, so the server and its forms can make one too."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from graphlib import CycleError, TopologicalSorter
+
+from hns.calls import RESERVED_NAMES, Offer
+from hns.declared.computed import ComputedTool
+from hns.declared.table_tools import Get, Search, Total
+from hns.declared.tables import Table, plain_table, union_table
+from hns.errors import suggest
+from hns.i18n import gettext as _
+from hns.manifest import Manifest
+from hns.manifest.faults import Fault, Faulty
+from hns.manifest.tools import CallStep
+
+MAX_CALL_DEPTH = 8
+
+
+class Declared:
+    """Making it raises Faulty, with the first fault of each table, or else of each tool."""
+
+    def __init__(self, manifest: Manifest) -> None:
+        self.manifest = manifest
+        self.tables = _tables(manifest)
+        self.tools = _tools(manifest, self.tables)
+        self.offers: dict[str, Offer] = dict(self.tools)
+        for offer in _table_tools(self.tables):
+            if self.offers.setdefault(offer.name, offer) is not offer:
+                cause = _(
+                    "A table already offers a tool of this name. Choose another, or take it from the table's tools."
+                )
+                raise Faulty([Fault(("tools", offer.name), cause)])
+
+    def file_of(self, table: Table) -> str:
+        return table.declared.file or next(iter(self.manifest.kinds))
+
+
+@contextmanager
+def _noting(faults: list[Fault]) -> Iterator[None]:
+    try:
+        yield
+    except Faulty as error:
+        faults += error.faults
+
+
+def _tables(manifest: Manifest) -> dict[str, Table]:
+    """Unions come last, in the order in which they can be loaded."""
+    tables, faults = dict[str, Table](), list[Fault]()
+    for name, table in manifest.tables.items():
+        with _noting(faults):
+            if not table.union:
+                tables[name] = plain_table(name, table, list(manifest.kinds))
+    if faults:
+        raise Faulty(faults)
+    for name in _in_order("tables", {name: table.union for name, table in manifest.tables.items() if table.union}):
+        tables[name] = union_table(name, manifest.tables[name], tables)
+    return tables
+
+
+def _tools(manifest: Manifest, tables: dict[str, Table]) -> dict[str, ComputedTool]:
+    calls: dict[str, list[str]] = {}
+    for name, tool in manifest.tools.items():
+        if name in RESERVED_NAMES:
+            cause = _("%(name)s is the name of a built-in tool. Choose another.") % {"name": name}
+            raise Faulty([Fault(("tools", name), cause)])
+        steps = {index: step.call for index, step in enumerate(tool.steps) if isinstance(step, CallStep)}
+        for index, called in steps.items():
+            if called not in manifest.tools:
+                cause = f"{_('There is no tool named %(name)s.') % {'name': called}} {suggest(called, manifest.tools)}"
+                raise Faulty([Fault(("tools", name, "steps", index, "call"), cause)])
+        calls[name] = list(steps.values())
+    tools, depths, faults = dict[str, ComputedTool](), dict[str, int](), list[Fault]()
+    for name in _in_order("tools", calls):
+        depths[name] = 1 + max((depths[called] for called in calls[name]), default=0)
+        if depths[name] > MAX_CALL_DEPTH:
+            cause = _("Tools may call each other %(limit)d deep.") % {"limit": MAX_CALL_DEPTH}
+            faults.append(Fault(("tools", name), cause))
+        elif tools.keys() >= {*calls[name]}:
+            with _noting(faults):
+                tools[name] = ComputedTool(name, manifest.tools[name], tables, tools)
+    if faults:
+        raise Faulty(faults)
+    return {name: tools[name] for name in manifest.tools}
+
+
+def _in_order(section: str, uses: dict[str, list[str]]) -> list[str]:
+    try:
+        return [name for name in TopologicalSorter(uses).static_order() if name in uses]
+    except CycleError as error:
+        circle = error.args[1]
+        cause = _("These go round in a circle: %(names)s.") % {"names": " → ".join(circle)}
+        raise Faulty([Fault((section, circle[0]), cause)]) from None
+
+
+def _table_tools(tables: dict[str, Table]) -> Iterator[Offer]:
+    for table in tables.values():
+        for tool in (Get, Search, Total):
+            if tool.verb in table.declared.tools and (table.key or tool is not Get):
+                yield tool(table)

@@ -1,0 +1,66 @@
+"""The rows that `text` and `filters` select, for search_ and total_, and what to say when they select none."""
+
+from collections.abc import Iterator
+from typing import Annotated, Any
+
+from pydantic import Field
+
+from hns.declared import words
+from hns.declared.parameters import described, record_of, value_type
+from hns.declared.tables import Column
+from hns.declared.views import NOTHING, Condition, View
+from hns.formulas.operators import as_text
+from hns.formulas.terms import MOMENTS, NUMBERS
+from hns.i18n import gettext as _
+from hns.text import shorten
+
+ORDERED = (*NUMBERS, *MOMENTS)
+
+
+def selection_parameters(columns: dict[str, Column]) -> dict[str, Any]:
+    filters = record_of({name: (_filter_type(column), None) for name, column in columns.items()})
+    return {
+        "text": (Annotated[str, Field(max_length=200, description=_("Whole words that a row must all hold."))], ""),
+        "filters": (described(filters, _("Text must match whole. min and max are included.")), None),
+    }
+
+
+def _filter_type(column: Column) -> Any:
+    kind = value_type(column.kind)
+    return record_of({"min": (kind, None), "max": (kind, None)}) if column.kind in ORDERED else kind
+
+
+class Selection:
+    def __init__(self, view: View, columns: dict[str, Column], text: str, filters: dict[str, Any] | None) -> None:
+        self.view = view
+        self._wanted = [(columns[name], value) for name, value in (filters or {}).items() if value is not None]
+        self._filters = [condition for column, value in self._wanted for condition in self._filter(column, value)]
+        self._searched, self._phrases = words.searched(columns.values()), words.phrases_of(text)
+        self.conditions = list(self._filters)
+        if self._searched and self._phrases:
+            self.conditions.append(view.matching(words.exact_query(self._phrases, self._searched)))
+        elif text.strip():
+            self.conditions.append(NOTHING)
+
+    def near(self, *, has_matches: bool) -> list[Condition] | None:
+        """The conditions of the rows that nearly match the text, if it is one that could have any."""
+        if not (self._searched and self._phrases):
+            return None
+        view = self.view
+        query = words.near_query(view.db, view.table, self._phrases, self._searched, wide=not has_matches)
+        return [*self._filters, view.matching(query)]
+
+    def misses(self) -> Iterator[str]:
+        """A sentence for each filter whose value is in no row at all."""
+        for column, value in self._wanted:
+            if column.is_text and not self.view.select("1", list(self._filter(column, value)), "limit 1"):
+                said = _("No row has %(wanted)s.") % {"wanted": f"{column.name} = {shorten(as_text(value))}"}
+                yield f"{said} {self.view.closest(column, value)}".strip()
+
+    def _filter(self, column: Column, wanted: Any) -> Iterator[Condition]:
+        if column.kind not in ORDERED:
+            yield self.view.compare(column, "=", wanted)
+            return
+        for end, operator in (("min", ">="), ("max", "<=")):
+            if wanted[end] is not None:
+                yield self.view.compare(column, operator, wanted[end])
