@@ -191,7 +191,7 @@ def test_each_call_of_a_queue_runs_once_and_has_its_own_log(serve, code, message
             outcomes = await asyncio.gather(*map(server.answer, codes), return_exceptions=True)
             failure = outcomes.pop(20)
             assert (message in failure.message, log in failure.log) == (True, True)
-            assert outcomes == [(n + 1, "") for n in range(40) if n != 20]
+            assert outcomes == [(n + 1, "", {}) for n in range(40) if n != 20]
 
     asyncio.run(test())
 
