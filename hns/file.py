@@ -1,21 +1,34 @@
 """The file that an import step receives."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, TypeVar
+from typing import TYPE_CHECKING, Any, Literal, TypedDict, TypeVar, Unpack
 
 from hns.rows import Row
 
 if TYPE_CHECKING:
-    from hns.reader.books import Book
+    from hns.reader.books import Book, Sheet
     from hns.reader.cells import Cell
     from hns.reader.table import Table
 
 R = TypeVar("R", bound=Row)
 Mark = Literal[",", "."]
 DateOrder = Literal["dmy", "mdy", "ymd"]
+
+
+class TableOptions(TypedDict, total=False):
+    skip: Callable[[dict[str, Any]], object] | None
+    decimal: Mark | None
+    encoding: str | None
+    date_order: DateOrder | None
+    hidden: Literal["read", "skip"] | None
+    struck: Literal["read", "skip"] | None
+    calculation: Literal["stored"] | None
+    totals: Sequence[str]
+    not_totals: Sequence[str]
+    until: str | None
 
 
 class File:
@@ -45,21 +58,12 @@ class File:
         return list(self._book.names)
 
     def table(
-        self,
-        model: type[R],
-        sheet: str | None = None,
-        range: str | None = None,
-        *,
-        skip: Callable[[dict[str, Any]], object] | None = None,
-        hidden: Literal["read", "skip"] = "read",
-        decimal: Mark | None = None,
-        date_order: DateOrder = "dmy",
-        encoding: str | None = None,
+        self, model: type[R], sheet: str | None = None, range: str | None = None, **options: Unpack[TableOptions]
     ) -> "Table[R]":
         """The rows under the model's headers, validated. Iterate over them, or hand them to `db.load`."""
         from hns.reader.table import Options, Table
 
-        return Table(self._book, model, Options(sheet, range, skip, hidden, decimal, date_order, encoding))
+        return Table(self._book, model, Options(sheet, range, self._language, **options))
 
     def grid(
         self,
@@ -69,11 +73,7 @@ class File:
         *,
         across: str | tuple[str, ...],
         value: str,
-        skip: Callable[[dict[str, Any]], object] | None = None,
-        hidden: Literal["read", "skip"] = "read",
-        decimal: Mark | None = None,
-        date_order: DateOrder = "dmy",
-        encoding: str | None = None,
+        **options: Unpack[TableOptions],
     ) -> "Table[R]":
         """A cross table, as one row for each cell.
 
@@ -84,8 +84,8 @@ class File:
         from hns.reader.grid import Grid
         from hns.reader.table import Options
 
-        options = Options(sheet, range, skip, hidden, decimal, date_order, encoding)
-        return Grid(self._book, model, options, (across,) if isinstance(across, str) else tuple(across), value)
+        names = (across,) if isinstance(across, str) else tuple(across)
+        return Grid(self._book, model, Options(sheet, range, self._language, **options), names, value)
 
     def rows(
         self, sheet: str | None = None, range: str | None = None, *, encoding: str | None = None
@@ -93,7 +93,7 @@ class File:
         """Every row of a sheet as cells, empty ones included, for what is no table. All rows are of one width."""
         from hns.reader.cells import rows_of
 
-        return rows_of(self._book.sheet(sheet, encoding), range)
+        return rows_of(self._sheet(sheet, encoding), range)
 
     def cell(
         self,
@@ -108,7 +108,14 @@ class File:
         """One typed value, such as `file.cell("Tarifs", "B2", date)`."""
         from hns.reader.cells import cell_at
 
-        return parse(cell_at(self._book.sheet(sheet, encoding), address), type, decimal=decimal, date_order=date_order)
+        return parse(cell_at(self._sheet(sheet, encoding), address), type, decimal=decimal, date_order=date_order)
+
+    def _sheet(self, name: str | None, encoding: str | None) -> "Sheet":
+        from hns.reader.misgivings import check_calculation
+
+        sheet = self._book.sheet(name, encoding)
+        check_calculation(sheet)
+        return sheet
 
     @cached_property
     def _book(self) -> "Book":

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from pydantic import create_model
 
-from hns.file import File
+from hns.file import File, TableOptions
 from hns.manifest.tables import Column, Table
 from hns.rows import Column as Cells
 from hns.rows import Row
@@ -32,17 +32,14 @@ def field_name(column: str) -> str:
     return f"{column}_" if hasattr(Row, column) else column
 
 
-def open_table(file: File, table: Table) -> "reader.Table[Row]":
+def open_table(file: File, table: Table, name: str = "Declared") -> "reader.Table[Row]":
     """Its fields are the table's columns that have no formula, in order."""
     read = {name: column for name, column in table.columns.items() if column.formula is None}
     has_whole_key = not any(column.key and column.formula for column in table.columns.values())
     fields: dict[str, Any] = {field_name(name): _field(column, has_whole_key) for name, column in read.items()}
-    model = create_model("Declared", __base__=Row, **fields)
+    model = create_model(name, __base__=Row, **fields)
     options: dict[str, Any] = {
-        "hidden": table.hidden,
-        "decimal": table.decimal,
-        "date_order": table.date_order or "dmy",
-        "encoding": table.encoding,
+        option: getattr(table, option) for option in TableOptions.__annotations__.keys() - {"skip"}
     }
     if table.value is None:
         return file.table(model, table.sheet, table.range, **options)

@@ -22,12 +22,18 @@ class ColumnReading(Declaration):
 class TableReading(Declaration):
     sheet: Label | None = None
     range: Label | None = None
-    hidden: Literal["read", "skip"] = "read"
     decimal: Literal[",", "."] | None = None
-    date_order: Literal["dmy", "mdy", "ymd"] | None = None
     encoding: Label | None = None
     across: Name | Annotated[list[Name], Field(min_length=1, max_length=2)] | None = None
     value: Name | None = None
+    # Those below answer doubts.
+    date_order: Literal["dmy", "mdy", "ymd"] | None = None
+    hidden: Literal["read", "skip"] | None = None
+    struck: Literal["read", "skip"] | None = None
+    calculation: Literal["stored"] | None = None
+    totals: list[Label] = Field(default=[], max_length=200)
+    not_totals: list[Label] = Field(default=[], max_length=200)
+    until: Label | None = None
 
     @property
     def across_names(self) -> tuple[str, ...]:

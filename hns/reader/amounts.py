@@ -156,7 +156,8 @@ class Number(Converter):
         self.currency = self.currency or currency
         if currency not in ("", self.currency):
             cause = _(
-                "“%(value)s” is in %(currency)s, while other amounts in the column are in %(other)s. Use only one."
+                "“%(value)s” is in %(currency)s, while other amounts in the column are in %(other)s. "
+                "Use only one currency."
             )
             raise refuse(cause, raw, currency=currency, other=self.currency)
 

@@ -87,7 +87,10 @@ class Sheet(ABC):
         self.separator = ""
         self.merges: list[Area] = []
         self.totals: list[Area] = []  # the totals rows of Excel tables
+        self.summing_rows: set[int] = set()  # with a formula that works on other cells of its own column
         self.hidden: set[int] = set()
+        self.hidden_columns: set[int] = set()
+        self.may_be_stale = False  # it has formulas, and the workbook calculates only when told to
         self.currencies: set[str] = set()  # all that number formats may show
         self._marked: dict[Aspect, Mapping[Place, Any]] = {}
         self._found: dict[tuple[Finder, int, int], dict[int, set[str]]] = {}
@@ -104,6 +107,11 @@ class Sheet(ABC):
         if aspect not in self._marked:
             self._marked[aspect] = self._find_marked(aspect)
         return self._marked[aspect]
+
+    @property
+    def unended_rows(self) -> tuple[int, list[list[Raw]]]:
+        """If the file is text that stops with no line end, the number of its last row and its last rows."""
+        return 0, []
 
     @cached_property
     def width(self) -> int:
@@ -169,6 +177,7 @@ class Book(ABC):
 
     def __init__(self, max_cells: int) -> None:
         self.max_cells = max_cells
+        self.hidden_names: set[str] = set()
         self._sheets: dict[str, Sheet] = {}
 
     @abstractmethod
@@ -189,6 +198,10 @@ class Book(ABC):
         if name not in self._sheets:
             self._sheets[name] = self._read(name)
         return self._sheets[name]
+
+    def is_blank(self, name: str) -> bool:
+        """Whether a sheet is known to be empty, without the cost of reading it."""
+        return False
 
     def candidates(self, name: str | None, encoding: str | None) -> Iterator[Sheet]:
         """Where a table may be."""

@@ -60,6 +60,11 @@ class TextSheet(Sheet):
         self.separator = separator
         self._book = book
         self._has_separator_line = has_separator_line
+        self._unended: tuple[int, list[list[Raw]]] = (0, [])
+
+    @property
+    def unended_rows(self) -> tuple[int, list[list[Raw]]]:
+        return self._unended
 
     def rows(self) -> Iterator[list[Raw]]:
         return chain.from_iterable(self._pieces())
@@ -89,6 +94,8 @@ class TextSheet(Sheet):
                 cells += len(rows) * rows.width if isinstance(rows, EvenRows) else sum(map(len, rows))
                 if cells > self._book.max_cells:
                     raise self._book.too_large(self, (count, max(len(rows[len(rows) - 1]) - 1, 0)))
+                if not piece.endswith("\n"):
+                    self._unended = (count, [rows[index] for index in range(max(len(rows) - 50, 0), len(rows))])
                 yield rows
 
     def _split(self, piece: str) -> EvenRows | None:

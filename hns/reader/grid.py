@@ -10,13 +10,15 @@ from hns.fields import Field, fields_of
 from hns.i18n import gettext as _
 from hns.reader.books import Book, Chunk
 from hns.reader.cells import Block, Strip
+from hns.reader.classifier import Answers
 from hns.reader.columns import NUMBER_KINDS, find_mark
 from hns.reader.converters import Habits
+from hns.reader.findings import Findings
 from hns.reader.headers import Header, headers_in
+from hns.reader.labels import says_total
 from hns.reader.places import Place, letters
-from hns.reader.screening import Screened
+from hns.reader.screening import Screened, Title
 from hns.reader.table import Options, R, Table
-from hns.reader.totals import Label, says_total
 from hns.reader.values import Raw, show
 from hns.report import TableReport, warn
 
@@ -51,37 +53,60 @@ class Grid(Table[R]):
         return replace(first, found={field.name: [left + at] for at, field in enumerate(self._names.fields)})
 
     def _habits(self) -> Habits:
-        labels = set(self._header.columns.values())
-        cells = dict.fromkeys(range(max(labels, default=0) + 1, self._header.sheet.width), self._value.kind)
-        body = self._area._replace(top=self._header.number + 1)
-        return replace(super()._habits(), find_mark=partial(find_mark, self._header.sheet, body, cells, labels))
+        labels = set(self.header.columns.values())
+        cells = dict.fromkeys(range(max(labels, default=0) + 1, self.header.sheet.width), self._value.kind)
+        body = self._area._replace(top=self.header.number + 1)
+        return replace(super()._habits(), find_mark=partial(find_mark, self.header.sheet, body, cells, labels))
 
-    def _blocks(self, report: TableReport) -> Iterator[tuple[Screened, Block]]:
+    def _answers(self) -> Answers:
+        """Numbers tell a supplier called Total from a total. Without them, or among dates, the label is believed."""
+        answers = super()._answers()
+        may_be_supplier = self._value.kind in NUMBER_KINDS and not self._value.column.parse
+        if may_be_supplier and any(field.kind is str for field in self._names.fields):
+            return answers
+        return replace(answers, totals=[*answers.totals, "Total"])
+
+    def _blocks(self, findings: Findings, habits: Habits) -> Iterator[tuple[Screened, Block]]:
         """Where the header comes again, its new headings apply to the rows below it."""
-        sheet = self._header.sheet
+        sheet = self.header.sheet
         lines: list[list[Raw]] = []
         borrowed = {}
         for chunk in sheet.chunks(1, self._area.bottom):
             lines.extend(chunk.rows)
             borrowed.update(chunk.borrowed)
         whole = Chunk(1, lines, borrowed)
-        parts = [(self._header, self._heading_rows(self._header, whole))]
+        parts = [(self.header, self._heading_rows(self.header, whole))]
         for header in headers_in(sheet, self._names, self._area._replace(top=parts[0][1].stop)):
-            if header.found and header.columns == self._header.columns and header.number >= parts[-1][1].stop:
+            if header.found and header.columns == self.header.columns and header.number >= parts[-1][1].stop:
                 parts.append((header, self._heading_rows(header, whole)))
+        findings.outline.columns = [self.header.texts.get(at, "") for at in self.header.columns.values()]
         title = None
-        ends = [rows.start - 1 for _header, rows in parts[1:]] + [len(whole.rows)]
-        for (header, rows), end in zip(parts, ends, strict=True):
+        titles = [self._title_above(header, rows.start) for header, rows in parts[1:]]
+        ends = [
+            (title[1][0] if title else rows.start) - 1 for title, (_one, rows) in zip(titles, parts[1:], strict=True)
+        ]
+        for (header, rows), own_title, end in zip(parts, [None, *titles], [*ends, len(lines)], strict=True):
             headings = self._headings(header, rows, whole)
             body = self._area._replace(top=rows.stop, bottom=end)
-            screen = self._screen(
-                replace(header, length=sheet.width), body, dict.fromkeys(headings, self._value), report
-            )
-            screen.title = title or screen.title
-            if end >= rows.stop:
-                screened = screen.screen(Chunk(rows.stop, lines[rows.stop - 1 : end], borrowed))
-                yield screened, self._unfold(screened, header, headings, report)
+            chunks = partial(iter, [Chunk(rows.stop, lines[rows.stop - 1 : end], borrowed)])
+            cells = dict.fromkeys(headings, self._value)
+            screen = self._screen(replace(header, length=sheet.width), body, chunks, cells, findings, habits)
+            if header is self.header:
+                self._take_titles(screen, [line for line in header.above if line.number < rows.start], rows.start)
+            else:
+                screen.title = own_title or title
+            for screened in screen:
+                yield screened, self._unfold(screened, header, headings, findings.report)
+            if screen.is_over:
+                return
             title = screen.title
+
+    def _title_above(self, header: Header, top: int) -> Title | None:
+        above = [line for line in header.above if line.number < top][-1:] if self._section else []
+        if not above or len(above[0].cells) > 1:
+            return None
+        [(column, text)] = above[0].texts.items()
+        return text, (above[0].number, column)
 
     def _heading_rows(self, header: Header, whole: Chunk) -> range:
         number = header.number
@@ -120,15 +145,9 @@ class Grid(Table[R]):
         keeps_empty = self._value.optional or self._value.has_default
         empty = {"", *self._value.column.empty}
         headed = {column for column, heading in headings.items() if any(show(raw) for raw, _place in heading)}
-        # Numbers tell a supplier called Total from a total. Without them, or among dates, the label is believed.
-        may_be_supplier = self._value.kind in NUMBER_KINDS and not self._value.column.parse
-        may_be_supplier &= any(field.kind is str for field in self._names.fields)
         cells: list[tuple[int, int]] = []
         for index, number in enumerate(screened.numbers):
             filled = {column for column in headings if show(screened.strips[column].values[index]) not in empty}
-            if not (may_be_supplier and filled) and screened.doubts.pop(index, None) is Label.TOTAL:
-                report.skip(number, _("total row"))
-                continue
             columns = [column for column in headings if column in filled or (keeps_empty and column in headed)]
             if not columns:
                 report.skip(number, _("no value in the expected columns"))

@@ -1,7 +1,8 @@
 """Finding a table by its declared headers."""
 
+from collections import deque
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from difflib import SequenceMatcher
 from functools import cached_property
 from itertools import islice
@@ -10,25 +11,32 @@ from hns.errors import Error, Problem
 from hns.fields import Field
 from hns.i18n import gettext as _
 from hns.reader.books import NO_SEPARATOR, Book, BrokenLine, Sheet, listed
-from hns.reader.places import Area, Place, address
-from hns.reader.values import Raw, show
+from hns.reader.lines import Line, line_of, lines_of
+from hns.reader.names import LEVEL, Found, Names, paths_of
+from hns.reader.places import Area, address
 from hns.text import shorten, squeeze
 
 SEARCHED_ROWS = 2000  # that are not empty
 _LOOK_FURTHER = 20  # rows, for a header that has the optional columns too
+_TITLE_ROWS = 30
 
 
 @dataclass
 class Header:
-    """A row, seen as the table's header."""
+    """A row, or a few, seen as the table's header."""
 
     sheet: Sheet
-    number: int
-    texts: dict[int, str]  # by column, for the cells that are not empty
+    area: Area
+    lines: Sequence[Line]
+    texts: dict[int, str]  # by column, for those that have a header
     length: int
-    found: dict[str, list[int]]  # the columns of each field that the row names
+    found: Found
     missing: list[Field]
-    above: "Header | None" = field(default=None, repr=False)  # the last row before it that is not empty
+
+    @property
+    def number(self) -> int:
+        """Of its lowest row."""
+        return self.lines[-1].number
 
     @property
     def is_complete(self) -> bool:
@@ -38,50 +46,48 @@ class Header:
     def columns(self) -> dict[str, int]:
         return {name: columns[0] for name, columns in self.found.items()}
 
+    @cached_property
+    def span(self) -> range:
+        """The table's columns and its margins. Past a column with no header, other headers are another table's."""
+        left, right = (
+            min(self.columns.values(), default=self.area.left),
+            max(self.columns.values(), default=self.area.right),
+        )
+        while left - 1 in self.texts:
+            left -= 1
+        while right + 1 in self.texts:
+            right += 1
+        start = max((column + 1 for column in self.texts if column < left), default=self.area.left)
+        return range(start, min((column for column in self.texts if column > right), default=self.area.right + 1))
 
-class Names:
-    """The declared headers of a model."""
-
-    def __init__(self, fields: Sequence[Field]) -> None:
-        self.fields = [field for field in fields if not field.column.section]
-        self._exact: dict[str, list[str]] = {}
-        self._loose: dict[str, list[str]] = {}
-        for declared in self.fields:
-            for header in dict.fromkeys(declared.headers):
-                self._exact.setdefault(header, []).append(declared.name)
-            for header in dict.fromkeys(map(squeeze, declared.headers)):
-                self._loose.setdefault(header, []).append(declared.name)
-
-    def match(self, texts: dict[int, str]) -> dict[str, list[int]]:
-        found: dict[str, list[int]] = {}
-        for column, text in texts.items():
-            # The exact spelling first: "Cote" and "Côté" may both be declared.
-            for name in self._exact.get(text) or self._loose.get(squeeze(text), []):
-                found.setdefault(name, []).append(column)
-        return found
-
-    def spellings(self) -> set[str]:
-        return {*self._exact, *self._loose}
-
-
-def own_texts(row: list[Raw], borrowed: dict[int, Place], area: Area) -> dict[int, str]:
-    """A row's cells as text. A value merged across columns counts once, in the first."""
-    cells = enumerate(row[area.left : area.right + 1], area.left)
-    texts = {column: show(raw) for column, raw in cells if raw != "" and borrowed.get(column, (0, column))[1] == column}
-    return {column: text for column, text in texts.items() if text}
+    @cached_property
+    def above(self) -> list[Line]:
+        """The last rows before it that show something over the table."""
+        area = Area(1, self.span.start, self.lines[0].number - 1, self.span.stop - 1)
+        return list(deque(lines_of(self.sheet, area, self.sheet.hidden_columns), maxlen=_TITLE_ROWS))
 
 
 def headers_in(sheet: Sheet, names: Names, area: Area) -> Iterator[Header]:
-    """Every row that is not empty, as a possible header."""
-    above = None
+    """Every row that is not empty, as a possible header or as the lowest row of one."""
+    recent: list[Line] = []
     for chunk in sheet.chunks(area.top, area.bottom):
         for number, row in enumerate(chunk.rows, chunk.top):
-            if row.count("") < len(row) and (texts := own_texts(row, chunk.borrowed.get(number, {}), area)):
-                found = names.match(texts)
-                missing = [field for field in names.fields if field.name not in found and not field.has_default]
-                header = Header(sheet, number, texts, len(row), found, missing, above)
-                yield header
-                above = Header(sheet, number, texts, len(row), found, missing)
+            if (
+                row.count("") == len(row)
+                or not (line := line_of(number, row, chunk.borrowed.get(number, {}), area)).cells
+            ):
+                recent = []
+                continue
+            recent = [*recent, line][-names.levels :]
+            readings = (_header(sheet, area, recent[-depth:], len(row), names) for depth in range(1, len(recent) + 1))
+            yield max(readings, key=lambda header: (len(header.found), -sum(map(len, header.found.values()))))
+
+
+def _header(sheet: Sheet, area: Area, lines: list[Line], length: int, names: Names) -> Header:
+    paths = paths_of(lines) if len(lines) > 1 else {column: [text] for column, text in lines[0].texts.items()}
+    found = names.match(paths)
+    missing = [field for field in names.fields if field.name not in found and not field.has_default]
+    return Header(sheet, area, lines, {at: LEVEL.join(path) for at, path in paths.items()}, length, found, missing)
 
 
 def _best_in(sheet: Sheet, names: Names, area: Area) -> Header | None:

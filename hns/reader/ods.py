@@ -7,12 +7,13 @@ parsing every cell. That same pass gives the values, and calamine has nothing le
 import re
 from collections.abc import Iterator, Mapping
 from datetime import datetime, timedelta
-from typing import Any
+from typing import Any, get_args
 from xml.parsers import expat
 from zipfile import ZipFile
 
 from hns.reader.books import Book, Sheet
-from hns.reader.looks import DIGIT, Aspect
+from hns.reader.formulas import works_on_column
+from hns.reader.looks import DIGIT, Aspect, Shown
 from hns.reader.places import Area, Place
 from hns.reader.refusals import not_a_workbook
 from hns.reader.values import ERROR_TEXT, Raw, Unreadable
@@ -20,7 +21,12 @@ from hns.reader.values import ERROR_TEXT, Raw, Unreadable
 _TABLE, _OFFICE, _TEXT, _STYLE = (
     f"urn:oasis:names:tc:opendocument:xmlns:{name}:1.0 " for name in ("table", "office", "text", "style")
 )
-_BACKGROUND = "urn:oasis:names:tc:opendocument:xmlns:xsl-fo-compatible:1.0 background-color"
+_BACKGROUND, _WEIGHT = (
+    f"urn:oasis:names:tc:opendocument:xmlns:xsl-fo-compatible:1.0 {name}"
+    for name in ("background-color", "font-weight")
+)
+_MANUAL = re.compile(rb"""name=["']AutoCalculate["'][^>]*>\s*false""")
+_AMOUNT = re.compile(r"-?(?P<before>[^\d-]*)-?\d(?:[\d\s.,']*?[.,](?P<decimals>\d+)|[\d\s]*)(?P<after>\D*)")
 _CALC_TYPE = "urn:org:documentfoundation:names:experimental:calc:xmlns:calcext:1.0 value-type"
 _CELLS = {_TABLE + "table-cell", _TABLE + "covered-table-cell"}
 _SPACES = {_TEXT + "s": " ", _TEXT + "tab": "\t", _TEXT + "line-break": "\n"}
@@ -34,7 +40,7 @@ class OdsSheet(Sheet):
     def __init__(self, name: str) -> None:
         super().__init__(name)
         self.filled: dict[int, list[Raw]] = {}
-        self.marks: dict[Aspect, dict[Place, Any]] = {"code": {}, "currency": {}, "struck": {}, "fill": {}}
+        self.marks: dict[Aspect, dict[Place, Any]] = {aspect: {} for aspect in get_args(Aspect)}
 
     def rows(self) -> Iterator[list[Raw]]:
         return (list(self.filled.get(number, ())) for number in range(1, max(self.filled, default=0) + 1))
@@ -46,6 +52,7 @@ class OdsSheet(Sheet):
 class OdsBook(Book):
     def __init__(self, archive: ZipFile, max_cells: int) -> None:
         super().__init__(max_cells)
+        self.is_manual = "settings.xml" in archive.namelist() and bool(_MANUAL.search(archive.read("settings.xml")))
         content = _Content(self)
         parser = expat.ParserCreate(namespace_separator=" ")
         parser.buffer_text = True
@@ -58,6 +65,9 @@ class OdsBook(Book):
         self._parsed = {sheet.name: sheet for sheet in content.sheets}
         self.names = list(self._parsed)
 
+    def is_blank(self, name: str) -> bool:
+        return not self._parsed[name].filled
+
     def _read(self, name: str) -> Sheet:
         return self._parsed[name]
 
@@ -65,7 +75,7 @@ class OdsBook(Book):
 class _Content:
     """Follows the parser through content.xml."""
 
-    def __init__(self, book: Book) -> None:
+    def __init__(self, book: OdsBook) -> None:
         self.book = book
         self.is_spreadsheet = False
         self.sheets: list[OdsSheet] = []
@@ -79,6 +89,8 @@ class _Content:
         self._is_in_paragraph = False
         self._styles: dict[str, dict[Aspect, Any]] = {}
         self._style: dict[Aspect, Any] = {}
+        self._style_name = ""
+        self._hiding_styles: set[str] = set()
         self._column_styles: list[str] = []
 
     def start(self, tag: str, attributes: dict[str, str]) -> None:
@@ -92,20 +104,31 @@ class _Content:
             self._row, self._row_attributes, self._row_marks, self._column = [], attributes, [], 0
         elif tag == _TABLE + "table-column":
             style = attributes.get(_TABLE + "default-cell-style-name", "")
+            first = len(self._column_styles)
             self._column_styles += [style] * min(_count(attributes, "number-columns-repeated"), 16_384)
+            if attributes.get(_TABLE + "visibility", "visible") != "visible":
+                self.sheets[-1].hidden_columns.update(range(first, len(self._column_styles)))
         elif tag == _TABLE + "table":
             self.sheets.append(OdsSheet(attributes.get(_TABLE + "name", "")))
             self._number, self._width, self._column_styles = 1, 0, []
+            if attributes.get(_TABLE + "style-name") in self._hiding_styles:
+                self.book.hidden_names.add(self.sheets[-1].name)
         elif tag in (_TABLE + "shapes", _TABLE + "tracked-changes", _TABLE + "dde-links"):
             self._ignored_depth = 1
         elif tag == _OFFICE + "spreadsheet":
             self.is_spreadsheet = True
         elif tag == _STYLE + "style":
-            self._style = self._styles[attributes.get(_STYLE + "name", "")] = {}
+            self._style_name = attributes.get(_STYLE + "name", "")
+            self._style = self._styles[self._style_name] = {}
+        elif tag == _STYLE + "table-properties" and attributes.get(_TABLE + "display") == "false":
+            self._hiding_styles.add(self._style_name)
         elif attributes.get(_BACKGROUND, "").startswith("#") and tag == _STYLE + "table-cell-properties":
             self._style["fill"] = attributes[_BACKGROUND][1:].upper()
-        elif attributes.get(_STYLE + "text-line-through-style", "none") != "none":
-            self._style["struck"] = True
+        elif tag == _STYLE + "text-properties":
+            if attributes.get(_STYLE + "text-line-through-style", "none") != "none":
+                self._style["struck"] = True
+            if attributes.get(_WEIGHT) == "bold":
+                self._style["bold"] = True
 
     def _start_inside_cell(self, tag: str, attributes: dict[str, str]) -> None:
         if tag == _TEXT + "p":
@@ -149,7 +172,13 @@ class _Content:
             return
         style = cell.get(_TABLE + "style-name") or "".join(self._column_styles[first : first + 1])
         marks = dict(self._styles.get(style, ()))
+        if formula := cell.get(_TABLE + "formula"):
+            sheet.may_be_stale = self.book.is_manual
+            if works_on_column(formula.partition("=")[2], first):
+                sheet.summing_rows.add(self._number)
         if type(value) is float:
+            if style and (amount := _AMOUNT.fullmatch(text)):
+                marks["shown"] = Shown((amount["before"] + amount["after"]).strip(), len(amount["decimals"] or ""))
             if currency := cell.get(_OFFICE + "currency"):
                 marks["currency"] = currency
                 sheet.currencies.add(currency)

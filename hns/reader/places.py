@@ -1,6 +1,7 @@
 """Addresses. Inside the reader rows count from 1, as people see them, and columns from 0, as lists do."""
 
 import re
+from collections.abc import Iterable
 from functools import cache
 from typing import NamedTuple, Self
 
@@ -32,6 +33,9 @@ class Area(NamedTuple):
     left: int = 0
     bottom: int = FAR
     right: int = FAR
+
+    def meets(self, columns: Iterable[int]) -> bool:
+        return any(self.left <= column <= self.right for column in columns)
 
     @classmethod
     def parse(cls, text: str | None) -> Self:

@@ -1,111 +1,154 @@
-"""Telling a row of totals from a supplier called Total, by whether its numbers add up the rows above."""
+"""Whether a row's numbers are worked out from those of other rows."""
 
 import math
-from collections import defaultdict, deque
-from collections.abc import Hashable, Mapping, Sequence
-from typing import Any
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from enum import IntEnum
+from itertools import accumulate
+from typing import NamedTuple
 
-from hns.errors import Problem
-from hns.i18n import gettext as _
-from hns.reader.books import Sheet
-from hns.reader.cells import Block, Origin
-from hns.reader.screening import Screened
-from hns.reader.totals import Label
-from hns.reader.validation import Converted
-from hns.report import TableReport, warn
+from hns.reader.books import Chunk
+from hns.reader.lines import Line
+from hns.reader.numbers import read_number
+from hns.reader.values import Raw
 
-_REMEMBERED_BREAKS = 20
-
-Amounts = Mapping[Hashable, Sequence[Any]]  # for each column of numbers, its value on each screened row
+_REMEMBERED_GROUPS = 20
+_STRIKING_DIGITS = 6  # in the sums that match, and one for each row added up: 10 + 20 = 30 happens, 4.15 + 8.3 seldom
 
 
-class Totals:
-    def __init__(self, sheet: Sheet, report: TableReport) -> None:
-        self._sheet = sheet
-        self._report = report
-        self._sums = _Sums()
-        self.late_problems: list[Problem] = []
-
-    def take_out(self, converted: Converted, screened: Screened) -> Converted:
-        """Without the rows that may be totals and do add up the rows above."""
-        if converted.block.subject:  # each block of a grid is a whole table
-            self._sums.mark_break()
-        elif screened.numbers:
-            self.late_problems = []  # what seemed to be the last row was not
-        totals = self._find(_amounts(converted, screened), screened)
-        if not totals:
-            return converted
-        return converted.without({index for index, number in enumerate(converted.block.numbers) if number in totals})
-
-    def _find(self, amounts: Amounts, screened: Screened) -> set[int]:
-        numbers = screened.numbers
-        totals, start, breaks = set(), 0, set(screened.breaks)
-        for index in sorted({*screened.doubts, *breaks}):
-            self._sums.add(amounts, start, index)
-            start = index
-            label = screened.doubts.get(index)
-            if label and self._sums.are({name: values[index] for name, values in amounts.items()}, label):
-                self._report.skip(numbers[index], _("total row"))
-                totals.add(index)
-                start += 1
-            elif label in (Label.TOTAL, Label.MAYBE):
-                remark = _("This row is labelled like a total but does not add up the rows above. It was read as data.")
-                warn(remark, Origin(Block(self._sheet, numbers, {}), index))
-            if index in totals or index in breaks:
-                self._sums.mark_break()
-        self._sums.add(amounts, start, len(numbers))
-        if screened.doubts.get(last := len(numbers) - 1) is Label.TOTAL and last not in totals and amounts:
-            cause = _(
-                "This last row is labelled as a total but is not the sum of the rows above. "
-                "Remove it if it is a total; if it is data, move it up."
-            )
-            self.late_problems.append(self._sheet.problem(cause, numbers[last]))
-        return {numbers[index] for index in totals}
+class Match(IntEnum):
+    NONE = 0
+    STATISTIC = 1  # the largest, the smallest or the average
+    ROUGH = 2  # the sum, give or take its rounding to a whole number
+    PLAIN = 3  # the sum, as small round numbers may be by chance
+    STRIKING = 4
 
 
-def _amounts(converted: Converted, screened: Screened) -> Amounts:
-    block = converted.block
-    names = [reader.field.name for reader in converted.readers if reader.reads_amounts]
-    if not block.subject:
-        return {name: converted.values[name] for name in names}
-    columns: dict[Hashable, list[Any]] = defaultdict(lambda: [None] * len(screened.numbers))
-    if block.subject in names:
-        indexes = {number: index for index, number in enumerate(screened.numbers)}
-        for number, column, amount in zip(block.numbers, block.columns, converted.values[block.subject], strict=True):
-            columns[column][indexes[number]] = amount
-    return columns
+class Fit(NamedTuple):
+    match: Match = Match.NONE
+    is_whole: bool = False  # every number of the row fits
+    rows: int = 0  # that it is worked out from
 
 
-class _Sums:
-    """Running sums of the number columns, which settle the rows whose label does not."""
+@dataclass(frozen=True)
+class _Tally:
+    count: int = 0
+    total: float = 0
+    least: float = math.inf
+    most: float = -math.inf
 
-    def __init__(self) -> None:
-        self._count = 0
-        self._sums: dict[Hashable, float] = {}
-        self._breaks: deque[tuple[int, dict[Hashable, float]]] = deque(maxlen=_REMEMBERED_BREAKS)
+    def __add__(self, other: "_Tally") -> "_Tally":
+        least, most = min(self.least, other.least), max(self.most, other.most)
+        return _Tally(self.count + other.count, self.total + other.total, least, most)
 
-    def add(self, columns: Amounts, start: int, end: int) -> None:
-        self._count += end - start
-        self._sums = {
-            name: self._sums.get(name, 0) + sum(filter(None, values[start:end])) for name, values in columns.items()
-        }
 
-    def mark_break(self) -> None:
-        """A total further down may add up only the rows from here on."""
-        self._breaks.append((self._count, self._sums))
+Group = dict[int, _Tally]  # by column
 
-    def are(self, amounts: Mapping[Hashable, Any], label: Label) -> bool:
-        """Whether a row's numbers add up all the rows above, or those since a total, a title or an empty row."""
-        given = {name: amount for name, amount in amounts.items() if amount}
-        for skipped, before in [(0, {}), *self._breaks] if given else ():
-            count = self._count - skipped
-            slack = 0.01 * math.sqrt(count)  # an export rounds each row to the cent, but adds them up unrounded
-            fits = [
-                math.isclose(amount, self._sums.get(name, 0) - before.get(name, 0), abs_tol=slack)
-                for name, amount in given.items()
-            ]
-            if all(fits) and count > (label is Label.BLANK):
-                return True
-            if any(fits) and count > 2 and label is not Label.BLANK:  # the other columns may hold averages
-                return True
-        return False
+
+class Ledger:
+    """Running figures of the columns of numbers. It reads the rows on its own, as far as it is asked, and no sooner.
+
+    Most tables never ask, and so pay nothing.
+    """
+
+    def __init__(self, chunks: Iterator[Chunk], columns: Sequence[int], mark_of: Callable[[int], str]) -> None:
+        self._chunks = chunks
+        self._columns = columns
+        self._mark_of = mark_of
+        self._values: dict[int, Sequence[Raw]] = {}  # of the chunk at hand
+        self._top = self._end = self.position = 0
+        self._breaks: list[int] = []
+        self._groups: list[Group] = [{}]
+
+    def mark_break(self, number: int) -> None:
+        """This row is no data, and a total further down may add up only the rows from there on."""
+        self._breaks.append(number)
+
+    def amounts(self, line: Line) -> dict[int, float]:
+        read = ((column, self._amount(column, line.own[column])) for column in self._columns if column in line.own)
+        return {column: amount for column, amount in read if amount is not None}
+
+    def fit_above(self, line: Line) -> Fit:
+        """Against all the rows above, or those since a total, a title or an empty row."""
+        for number in self._breaks:
+            self._read_up_to(number)
+            self.position = number + 1
+            if self._groups[-1]:
+                self._groups.append({})
+            if len(self._groups) > _REMEMBERED_GROUPS:
+                self._groups[:2] = [_joined(*self._groups[:2])]
+        self._breaks = []
+        self._read_up_to(line.number)
+        amounts = self.amounts(line)
+        return max(_fit(amounts, group) for group in accumulate(reversed(self._groups), _joined))
+
+    def fit_below(self, line: Line, others: Iterable[Line]) -> Fit:
+        group: Group = {}
+        for other in others:
+            group = _joined(group, {at: _Tally(1, one, one, one) for at, one in self.amounts(other).items()})
+        fit = _fit(self.amounts(line), group)
+        return fit if fit.match >= Match.PLAIN and fit.rows > 1 else Fit()
+
+    def _read_up_to(self, number: int) -> None:
+        while self.position < number:
+            if self.position >= self._end:
+                chunk = next(self._chunks, None)
+                if chunk is None:
+                    return
+                self._values = dict(enumerate(chunk.columns(max(self._columns, default=0) + 1)))
+                self._top, self._end = chunk.top, chunk.top + len(chunk.rows)
+                self.position = max(self.position, chunk.top)
+                continue
+            end = min(number, self._end)
+            rows = slice(self.position - self._top, end - self._top)
+            self._groups[-1] = _joined(self._groups[-1], dict(self._tallies(rows)))
+            self.position = end
+
+    def _tallies(self, rows: slice) -> Iterator[tuple[int, _Tally]]:
+        for column in self._columns:
+            read = [raw if type(raw) is float else self._amount(column, raw) for raw in self._values[column][rows]]
+            if amounts := [amount for amount in read if amount is not None]:
+                yield column, _Tally(len(amounts), sum(amounts), min(amounts), max(amounts))
+
+    def _amount(self, column: int, raw: Raw) -> float | None:
+        if type(raw) is not str:
+            return raw if type(raw) in (int, float) else None
+        if raw[-1:].isdigit() and raw[-4:-3] not in (",", "."):
+            try:
+                return float(raw.replace(",", "."))
+            except ValueError:
+                pass
+        written = read_number(raw.strip()) if raw else None
+        if written is None:
+            return None
+        return float(written.readings[(self._mark_of(column) if written.is_open else written.mark) or "."])
+
+
+def _joined(first: Group, second: Group) -> Group:
+    return first | {column: first[column] + tally if column in first else tally for column, tally in second.items()}
+
+
+def _fit(amounts: Mapping[int, float], group: Group) -> Fit:
+    given = {column: amount for column, amount in amounts.items() if amount and math.isfinite(amount)}
+    matches = {column: _match(amount, group[column]) for column, amount in given.items() if column in group}
+    best = max(matches.values(), default=Match.NONE)
+    if best is Match.NONE:
+        return Fit()
+    fitting = [column for column, match in matches.items() if match is best]
+    rows = max(group[column].count for column in fitting)
+    digits = sum(len(f"{given[column]:.2f}".replace(".", "").strip("-0")) for column in fitting)
+    if best is Match.PLAIN and rows > 1 and digits > 1 and digits + min(rows, 4) >= _STRIKING_DIGITS:
+        best = Match.STRIKING
+    return Fit(best, len(matches) == len(given) and all(matches.values()), rows)
+
+
+def _match(amount: float, tally: _Tally) -> Match:
+    slack = 0.0051 * math.sqrt(tally.count) * 2  # an export rounds each row to the cent, but adds them up unrounded
+    if math.isclose(amount, tally.total, abs_tol=min(slack, abs(amount) / 100)):
+        return Match.PLAIN
+    if tally.count < 2:
+        return Match.NONE
+    if abs(amount - tally.total) < min(1, abs(amount) / 200):
+        return Match.ROUGH
+    is_average = math.isclose(amount, tally.total / tally.count, abs_tol=0.0051)
+    return Match.STATISTIC if is_average or amount in (tally.least, tally.most) else Match.NONE

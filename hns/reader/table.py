@@ -2,22 +2,27 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
+from datetime import date
+from functools import cache, partial
 from typing import Any, Generic, TypeVar
 
 from hns.database.loading import Batch
 from hns.errors import Problems
 from hns.fields import Field, fields_of
 from hns.outline import Outline
-from hns.reader.books import Book
+from hns.reader.books import Book, Chunk
 from hns.reader.cells import Block, Strip
+from hns.reader.classifier import Answers
 from hns.reader.columns import NUMBER_KINDS, ColumnReader, find_mark
 from hns.reader.converters import Habits
-from hns.reader.headers import Header, Names, find_header
+from hns.reader.findings import Findings
+from hns.reader.headers import Header, find_header
 from hns.reader.keys import IndexKey, Keys
+from hns.reader.lines import Line
+from hns.reader.misgivings import DateOrder, check_calculation, check_last_line
+from hns.reader.names import Names
 from hns.reader.places import Area
 from hns.reader.screening import Screen, Screened
-from hns.reader.sums import Totals
 from hns.reader.validation import Converted, as_rows, as_stored, needs_rows
 from hns.report import TableReport, record
 from hns.rows import Row
@@ -30,15 +35,24 @@ T = TypeVar("T")
 class Options:
     sheet: str | None
     range: str | None
-    skip: Callable[[dict[str, Any]], object] | None
-    hidden: str
-    decimal: str | None
-    date_order: str
-    encoding: str | None
+    language: str
+    skip: Callable[[dict[str, Any]], object] | None = None
+    decimal: str | None = None
+    encoding: str | None = None
+    # Those below answer doubts.
+    date_order: str | None = None
+    hidden: str | None = None
+    struck: str | None = None
+    calculation: str | None = None
+    totals: Sequence[str] = ()
+    not_totals: Sequence[str] = ()
+    until: str | None = None
 
     def __post_init__(self) -> None:
-        if self.hidden not in ("read", "skip"):
-            raise ValueError('hidden is "read" or "skip".')
+        if not {self.hidden, self.struck} <= {None, "read", "skip"} or self.calculation not in (None, "stored"):
+            raise ValueError('hidden and struck are "read" or "skip", and calculation is "stored".')
+        if isinstance(self.totals, str) or isinstance(self.not_totals, str):
+            raise ValueError("totals and not_totals are lists of labels.")
 
 
 class Table(Generic[R]):
@@ -49,14 +63,15 @@ class Table(Generic[R]):
 
     def __init__(self, book: Book, model: type[R], options: Options) -> None:
         self.model = model
+        self._book = book
         self._options = options
         self._fields = fields_of(model)
         self._area = Area.parse(options.range)
         self._section = next((field for field in self._fields if field.column.section), None)
         self._names = Names(self._named_fields())
-        self._header = self._find_header(book)
-        self._report: TableReport | None = None
-        self.sheet = self._header.sheet.name
+        self.header = self._find_header(book)
+        self._recorded: tuple[TableReport, Outline] | None = None
+        self.sheet = self.header.sheet.name
         self.notes: list[str] = []  # titles above and footnotes below: complete once the rows have been read
 
     def __iter__(self) -> Iterator[R]:
@@ -77,59 +92,100 @@ class Table(Generic[R]):
         return find_header(book, self._options.sheet, self._options.encoding, self._names, self._area)
 
     def _read(self, finish: Callable[[Converted], T], index_key: IndexKey | None = None) -> Iterator[tuple[T, Block]]:
-        sheet = self._header.sheet
-        absent = [field.header for field in self._names.fields if field.name not in self._header.found]
-        report = TableReport(sheet.name, sheet.encoding, absent_columns=absent)
-        outline = Outline(self.model.__name__, sheet.name, columns=list(self._header.texts.values()), absent=absent)
-        if self._report is None:
-            self._report = report
-            record(report, outline)
+        sheet, options = self.header.sheet, self._options
+        findings = self._start_findings()
+        report = findings.report
+        if self._recorded is None:
+            self._recorded = (report, findings.outline)
+            record(*self._recorded)
         habits = self._habits()
         readers = [ColumnReader(field, habits) for field in self._fields]
-        problems, totals = Problems(), Totals(sheet, report)
+        dated = [field.name for field in self._fields if issubclass(field.kind, date) and not options.date_order]
+        problems, date_order, last_number = Problems(), DateOrder(), -1
         keys = Keys(sheet, self._fields, problems, index_key)
-        for screened, block in self._blocks(report):
-            converted = totals.take_out(Converted(block, readers, screened.problems), screened)
+        for screened, block in self._blocks(findings, habits):
+            converted = Converted(block, readers, screened.problems)
             result = finish(converted)
             keys.check(converted)
             problems.add(*converted.listed_problems())
-            report.rows += len(converted.block.numbers)
-            if converted.block.numbers and not problems.count:
-                yield result, converted.block
-        late = [*(problem for reader in readers for problem in reader.late_problems()), *totals.late_problems]
+            date_order.see(block.strips[name] for name in dated if name in block.strips)
+            report.rows += len(block.numbers)
+            last_number = block.numbers[-1] if block.numbers else last_number
+            if block.numbers and not problems.count:
+                yield result, block
+        late = [problem for reader in readers for problem in reader.late_problems()]
         keys.finish(is_faulty=bool(late))
         problems.add(*late)
+        date_order.conclude(findings, options.language)
+        check_last_line(findings, last_number)
         report.skipped.sort(key=lambda skipped: skipped["row"])
-        vars(self._report).update(vars(report))  # the first reading may have stopped short
+        self.notes = findings.outline.notes
+        for recorded, whole in zip(self._recorded, (report, findings.outline), strict=True):
+            vars(recorded).update(vars(whole))  # the first reading may have stopped short
         problems.check()
 
-    def _habits(self) -> Habits:
-        columns = self._header.columns
-        numeric = {columns[f.name]: f.kind for f in self._fields if f.name in columns and f.kind in NUMBER_KINDS}
-        body = self._area._replace(top=self._header.number + 1)
-        marks = partial(find_mark, self._header.sheet, body, numeric, set(columns.values()))
-        return Habits(self._header.sheet, self._options.decimal, self._options.date_order, marks)
+    def _start_findings(self) -> Findings:
+        header, options = self.header, self._options
+        findings = Findings(header.sheet, self.model.__name__, hidden=options.hidden, struck=options.struck)
+        absent = [field.header for field in self._names.fields if field.name not in header.found]
+        findings.report.absent_columns = findings.outline.absent = absent
+        findings.outline.sheets = [name for name in self._book.names if name and not self._book.is_blank(name)]
+        if not options.calculation:
+            check_calculation(header.sheet)
+        return findings
 
-    def _blocks(self, report: TableReport) -> Iterator[tuple[Screened, Block]]:
-        header = self._header
-        for screened in self._screen(header, self._area._replace(top=header.number + 1), {}, report):
+    def _habits(self) -> Habits:
+        columns = self.header.columns
+        numeric = {columns[f.name]: f.kind for f in self._fields if f.name in columns and f.kind in NUMBER_KINDS}
+        body = self._area._replace(top=self.header.number + 1)
+        marks = partial(find_mark, self.header.sheet, body, numeric, set(columns.values()))
+        return Habits(self.header.sheet, self._options.decimal, self._options.date_order or "dmy", marks)
+
+    def _blocks(self, findings: Findings, habits: Habits) -> Iterator[tuple[Screened, Block]]:
+        header = self.header
+        findings.outline.columns = [text for column, text in header.texts.items() if column in header.span]
+        body = self._area._replace(top=header.number + 1)
+        screen = self._screen(header, body, partial(header.sheet.chunks, body.top, body.bottom), {}, findings, habits)
+        self._take_titles(screen, header.above, header.lines[0].number)
+        for screened in screen:
             strips = {name: screened.strips[column] for name, column in header.columns.items()}
             yield screened, Block(header.sheet, screened.numbers, strips | self._sections(screened))
 
     def _sections(self, screened: Screened) -> dict[str, Strip]:
         return {f.name: screened.sections for f in self._fields if f.column.section and screened.sections}
 
-    def _screen(self, header: Header, body: Area, others: dict[int, Field], report: TableReport) -> Screen:
-        named = [(header.columns[field.name], field) for field in self._fields if field.name in header.found]
-        needed = {column for column, field in named if not (field.optional or field.has_default or field.kind is bool)}
-        hides = self._options.hidden == "skip"
-        screen = Screen(
-            header, body, self._names, dict(named) | others, needed, self._section, self._options.skip, hides, report
+    def _answers(self) -> Answers:
+        return Answers(self._options.totals, self._options.not_totals, self._options.until)
+
+    def _screen(
+        self,
+        header: Header,
+        body: Area,
+        chunks: Callable[[], Iterator[Chunk]],
+        others: dict[int, Field],
+        findings: Findings,
+        habits: Habits,
+    ) -> Screen:
+        named = {header.columns[field.name]: field for field in self._fields if field.name in header.found}
+        needed = {at for at, field in named.items() if not (field.optional or field.has_default or field.kind is bool)}
+        return Screen(
+            header,
+            body,
+            chunks,
+            self._names,
+            named | others,
+            findings,
+            mark_of=cache(lambda column: habits.decimal or habits.find_mark(column)),
+            needed=frozenset(needed),
+            answers=self._answers(),
+            has_sections=bool(self._section),
+            skip=self._options.skip,
         )
-        # Where each block repeats the header, the first block's title stands above it.
-        above = header.above
-        if self._section and above and len(above.texts) == 1:
-            [(column, text)] = above.texts.items()
-            if above.number == header.number - 1 or not self._section.optional:
-                screen.title = (text, (above.number, column))
-        return screen
+
+    def _take_titles(self, screen: Screen, above: Sequence[Line], top: int) -> None:
+        """Where each block repeats the header, the first block's title stands above it. The rest are notes."""
+        if self._section and above and len(above[-1].cells) == 1 and not screen.opens_with_title():
+            [(column, text)] = above[-1].texts.items()
+            if above[-1].number == top - 1 or not self._section.optional:
+                screen.title, above = (text, (above[-1].number, column)), above[:-1]
+        screen.findings.note_titles(above)

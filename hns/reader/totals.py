@@ -1,32 +1,116 @@
-"""The labels that rows of totals bear, some of which are also the names of suppliers."""
+"""Telling totals and other footers from data, among the rows that hold several values or a number."""
 
-import re
-from enum import Enum, auto
+from collections.abc import Callable
+from typing import NamedTuple
 
-from hns.text import fold
+from hns.reader.clues import Clues, Outcome
+from hns.reader.labels import Label, names_a_statistic
+from hns.reader.sums import Match
 
-_WORD = r"(?:totaux|total|totals|totale|gesamt|итого|всего)"
-_CERTAIN = re.compile(
-    rf"(?:grand |montant )?{_WORD}(?: general| generaux| global| ht| ttc| h\.t\.| t\.t\.c\.)*"
-    r"|(?:sous|sub|ss|s/)[- ]?tota(?:l|ls|ux)\b.*"
-)
-_POSSIBLE = re.compile(r"tota(?:l|ux)\b.*|.* total|somme|sum|summe")
-HINTS = ("tota", "somme", "sum", "gesamt", "итого", "всего")  # one of which any label holds, in lower case
+_FOOTER_ROWS = 5
 
 
-class Label(Enum):
-    CERTAIN = auto()  # "Total HT", "Sous-total boissons"
-    TOTAL = auto()  # "Total" and no more, which is also a company
-    MAYBE = auto()  # "Total boissons", but also "Total Energies", or the Somme
-    BLANK = auto()  # numbers with no word beside them
+class Verdict(NamedTuple):
+    outcome: Outcome
+    is_sure: bool = True
 
 
-def label_of(text: str) -> Label | None:
-    words = " ".join(fold(text[:200]).split()).strip(" :=*")
-    if _CERTAIN.fullmatch(words):
-        return Label.TOTAL if words == "total" else Label.CERTAIN
-    return Label.MAYBE if _POSSIBLE.fullmatch(words) else None
+DATA, TOTAL = Verdict(Outcome.DATA), Verdict(Outcome.TOTAL)
+LIKELY_DATA, LIKELY_TOTAL = Verdict(Outcome.DATA, is_sure=False), Verdict(Outcome.TOTAL, is_sure=False)
+
+IsLast = Callable[[Clues], bool]  # whether no data follows the row
 
 
-def says_total(text: str) -> bool:
-    return label_of(text) in (Label.CERTAIN, Label.TOTAL)
+def judge(row: Clues, is_last: IsLast) -> Verdict:
+    if row.has_formula:  # on a full row, it may price a bundle
+        return LIKELY_DATA if (row.is_full or row.is_named) and not (row.label or row.repeats_above) else TOTAL
+    if row.label:
+        return _labelled(row, is_last)
+    if row.is_named:
+        return DATA
+    return _short(row, is_last) if row.lacks or row.is_foreign else _like_data(row, is_last)
+
+
+def _labelled(row: Clues, is_last: IsLast) -> Verdict:
+    """Total is also a company, and the Somme a river."""
+    if row.label is Label.CERTAIN:
+        if not (row.is_full or row.is_named) or row.fit.match >= Match.PLAIN:
+            return TOTAL
+        return LIKELY_DATA if row.is_named else LIKELY_TOTAL
+    if row.is_named and (row.is_full or row.fit.match < Match.PLAIN or row.fit.rows < 2):
+        return DATA
+    if row.is_full and not row.repeats_above:
+        if not row.ends_block or row.fit.match < Match.PLAIN or row.fit.rows < 2 or not row.fit.is_whole:
+            return DATA
+        return LIKELY_TOTAL if row.fit.match is Match.STRIKING else LIKELY_DATA
+    fit = row.fit
+    if fit.match >= Match.PLAIN and (fit.is_whole or fit.rows > 1):
+        return Verdict(Outcome.TOTAL, is_sure=fit.rows > 1 or not row.is_full)
+    if fit.match is Match.ROUGH:
+        return LIKELY_TOTAL
+    if row.is_full or (row.label is Label.MAYBE and not row.amounts and not row.is_foreign):
+        return DATA
+    if row.is_foreign or (row.lacks_needed and row.amounts) or len(row.lacks) > 1 or not row.amounts:
+        return Verdict(Outcome.TOTAL, is_sure=row.follows is Outcome.TOTAL and row.is_foreign)
+    if row.label is Label.TOTAL and is_last(row):
+        return Verdict(Outcome.UNDECIDED, is_sure=False)
+    return LIKELY_DATA
+
+
+def _short(row: Clues, is_last: IsLast) -> Verdict:
+    """A row with no label, that leaves empty what data fills."""
+    fit = row.fit
+    is_set_apart = row.is_after_gap or row.follows in (Outcome.TOTAL, Outcome.NOTE)
+    if fit.match is Match.STRIKING and (fit.is_whole or row.is_foreign or row.repeats_above):
+        return Verdict(Outcome.TOTAL, is_sure=row.is_foreign or is_set_apart or row.repeats_above or row.is_bold)
+    if fit.match >= Match.ROUGH and fit.rows > 1 and (fit.is_whole or row.repeats_above):
+        if row.is_foreign or is_set_apart or row.repeats_above or row.is_bold or (fit.rows > 2 and row.ends_block):
+            is_plain = row.is_foreign and fit.match is Match.PLAIN and (fit.rows > 2 or not row.words)
+            return Verdict(Outcome.TOTAL, is_sure=is_plain)
+        return LIKELY_DATA
+    if fit.match is Match.STATISTIC and fit.is_whole and names_a_statistic(row.name):
+        return TOTAL
+    if not (is_set_apart or row.is_foreign) or not is_last(row):
+        return DATA
+    if row.follows is Outcome.TOTAL and row.amounts:  # a tax, a discount, the amount due
+        return Verdict(Outcome.TOTAL, is_sure=row.is_foreign)
+    if not row.is_foreign:
+        return LIKELY_DATA
+    if fit.match is Match.STATISTIC and fit.is_whole:
+        return Verdict(Outcome.TOTAL, is_sure=is_set_apart)
+    if not is_set_apart:
+        return Verdict(Outcome.NOTE) if row.remarks and not row.amounts else Verdict(Outcome.DATA, not row.amounts)
+    return Verdict(Outcome.NOTE, is_sure=not row.amounts) if row.words else LIKELY_TOTAL
+
+
+def _like_data(row: Clues, is_last: IsLast) -> Verdict:
+    """A row with no label and the shape of data, as every row has in a table of names and amounts."""
+    if row.is_full:
+        is_odd = (row.is_after_gap or row.ends_block) and row.fit.match is Match.STRIKING and row.fit.is_whole
+        return LIKELY_DATA if is_odd and row.fit.rows > 2 else DATA
+    if row.misfits and not row.amounts and row.is_after_gap and is_last(row):
+        return Verdict(Outcome.NOTE, is_sure=bool(row.remarks) or row.name.endswith(":"))
+    fit = row.fit
+    if fit.is_whole and fit.match >= Match.PLAIN and fit.rows > 1:
+        is_marked = row.is_after_gap or row.follows is Outcome.TOTAL or row.is_bold
+        if fit.match is Match.STRIKING:
+            return Verdict(Outcome.TOTAL if is_marked or row.ends_block or fit.rows > 2 else Outcome.DATA, False)
+        if is_marked or (row.ends_block and fit.rows > 2):
+            return LIKELY_TOTAL if is_marked and fit.rows > 2 else LIKELY_DATA
+    if fit.is_whole and fit.match is Match.STATISTIC and names_a_statistic(row.name):
+        is_in_footer = len(list(row.below(_FOOTER_ROWS))) < _FOOTER_ROWS
+        if row.follows is Outcome.TOTAL or row.is_after_gap or is_in_footer:
+            return Verdict(Outcome.TOTAL, is_sure=row.follows is Outcome.TOTAL or row.is_after_gap)
+    if row.follows is Outcome.TOTAL and row.context.total_count == 1 and _is_added_to_total(row):
+        return LIKELY_TOTAL
+    return DATA
+
+
+def _is_added_to_total(row: Clues) -> bool:
+    """Whether it stands between a table's total and the total with tax or carriage."""
+    rest = [other for other in row.below(_FOOTER_ROWS) if other.amounts]
+    if not rest or rest[-1].label is not Label.CERTAIN or len(rest) == _FOOTER_ROWS:
+        return False
+    before = Clues(row.context, row.context.window.line(row.context.last_aside[0]))
+    is_larger = any(amount > abs(row.amounts.get(column, amount)) for column, amount in rest[-1].amounts.items())
+    return before.label in (Label.CERTAIN, Label.TOTAL) and is_larger and not any(one.label for one in rest[:-1])

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from functools import partial
-from typing import Any, Self, TypeVar
+from typing import Any, TypeVar
 
 from pydantic import ValidationError
 
@@ -51,18 +51,6 @@ class Converted:
 
     def shown(self, index: int, name: str) -> str:
         return show(self.block.strips[name].values[index]) if name in self.block.strips else ""
-
-    def without(self, indexes: set[int]) -> Self:
-        old = self.block
-        kept = [index for index in range(len(old.numbers)) if index not in indexes]
-        numbers = [old.numbers[index] for index in kept]
-        strips = {name: strip.taking(kept, numbers) for name, strip in old.strips.items()}
-        gone = {old.numbers[index] for index in indexes}
-        self.block = Block(old.sheet, numbers, strips, old.subject, old.columns and [old.columns[at] for at in kept])
-        self.values = {name: [values[index] for index in kept] for name, values in self.values.items()}
-        self.refused = {new: self.refused[index] for new, index in enumerate(kept) if index in self.refused}
-        self.problems = [(number, fault) for number, fault in self.problems if number not in gone]
-        return self
 
     def takes_default(self, field: Field) -> bool:
         """Whether an empty value stands for the field's default rather than for None."""

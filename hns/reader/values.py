@@ -3,7 +3,7 @@
 import math
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date, time
 from decimal import Decimal
@@ -24,7 +24,6 @@ _PADDING = _SPACES + _INVISIBLE
 # In UTF-8, these bytes spell the characters up to U+02FF: the Latin letters, and no combining accent.
 _LATIN_BYTES = bytes(range(0xCC))
 _LATIN_PADDING = [character for character in _PADDING if character < "\u0300"]
-_SPACED_CODE = re.compile(r"\S{1,3}( \d\S{0,6})+")  # "AB 12"
 # What a formula's error becomes once the sheet is saved as text, in English and in French.
 ERROR_TEXT = re.compile(
     r"#N/A|#(DIV/0|REF|VALUE|VALEUR|NUM|NOMBRE|NULL?|SPILL|EPARS|PROPAGATION|CALC|ERROR)!|#(NAME|NOM) ?\?|Err ?:5\d\d"
@@ -108,16 +107,6 @@ def show(raw: Raw) -> str:
 def looks_like_a_code(text: str) -> bool:
     """One word, with a digit in it."""
     return len(text.split()) == 1 and any(map(str.isdigit, text))
-
-
-def reads_like_a_note(text: str, column: Iterable[Raw]) -> bool:
-    """Whether the text has a footnote's star, is a mere rule, or is a phrase in a column of codes."""
-    if text.startswith(("*", "(*")) or not any(map(str.isalnum, text)):
-        return True
-    if " " not in text or _SPACED_CODE.fullmatch(text):
-        return False
-    others = [show(raw) for raw in column if raw not in ("", text)]
-    return sum(map(looks_like_a_code, others)) > 0.8 * len(others)
 
 
 def refuse(message: str, raw: Raw, **more: object) -> Refusal:

@@ -9,14 +9,14 @@ from typing import Any
 from python_calamine import CalamineWorkbook, SheetTypeEnum
 
 from hns.reader.books import Book, Sheet
-from hns.reader.looks import Aspect, Look, read_format
+from hns.reader.looks import BUILT_IN, Aspect, Look, read_format
 from hns.reader.places import Area, Place
 from hns.reader.refusals import damage_explained, locked, not_a_workbook
 from hns.reader.values import Unreadable
-from hns.reader.xlsx import CalamineRows
+from hns.reader.xlsx import CalamineRows, hidden_sheets
 
 _START, _END, _PASSWORD, _SHEET, _FONT, _FORMAT, _STYLE, _ROW = 0x809, 0x0A, 0x2F, 0x85, 0x31, 0x41E, 0xE0, 0x208
-_PALETTE, _FORMULA, _CALCULATED_BY = 0x92, 0x06, 0x1C1
+_PALETTE, _FORMULA, _CALCULATED_BY, _CALCULATION, _COLUMNS = 0x92, 0x06, 0x1C1, 0x0D, 0x7D
 _PLACEHOLDERS = {bytes(8), b"\3\0\0\0\0\0\xff\xff"}  # as a formula's result: zero, and the empty text
 _ONE_CELL = {_FORMULA, 0xFD, 0x201, 0x203, 0x204, 0x205, 0x27E}  # then texts, blank, numbers, boolean
 _RUNS = {0xBD: "<H4x", 0xBE: "<H"}  # numbers, blanks: the layout of each cell of the run
@@ -100,16 +100,24 @@ class XlsSheet(CalamineRows):
         self._offset = offset
         self.values = book.workbook.get_sheet_by_name(name, load_merged_cells=True)
         self.uncalculated = {}
-        for row, column, _result in _formulas(book.stream, offset) if book.is_uncalculated else ():
-            self.uncalculated.setdefault(row + 1, {})[column] = Unreadable("=…")
+        for above, column, _result in _formulas(book.stream, offset) if book.is_uncalculated else ():
+            self.uncalculated.setdefault(above + 1, {})[column] = Unreadable("=…")
         if (self.values.total_height + 1) * self.width > book.max_cells:
             book.check_size(self, self.filled_places())
         self.merges = [
             Area(top + 1, left, end + 1, right) for (top, left), (end, right) in self.values.merged_cell_ranges
         ]
         self.currencies = {look.currency for look in book.looks} - {""}
-        rows = (unpack_from("<H10xH", body) for kind, body in _records(book.stream, offset) if kind == _ROW)
-        self.hidden = {row + 1 for row, flags in rows if flags & 0x20}
+        is_manual = False
+        for kind, body in _records(book.stream, offset):
+            if kind == _ROW and (row := unpack_from("<H10xH", body))[1] & 0x20:
+                self.hidden.add(row[0] + 1)
+            elif kind == _COLUMNS and (columns := unpack_from("<2H4xH", body))[2] & 1:
+                self.hidden_columns.update(range(columns[0], columns[1] + 1))
+            elif kind == _CALCULATION:
+                is_manual = body == bytes(2)
+            elif kind == _FORMULA:
+                self.may_be_stale = is_manual
 
     def _find_marked(self, aspect: Aspect) -> Mapping[Place, Any]:
         with damage_explained():
@@ -147,11 +155,15 @@ class XlsBook(Book):
         self.names = list(self._offsets)
         if not self.names:
             raise not_a_workbook()
+        self.hidden_names = hidden_sheets(self.workbook)
         # A placeholder looks like a true result. But Excel and LibreOffice sign the workbooks that they calculate,
         # and any other program that does leaves some real result.
         self.is_uncalculated = all(kind != _CALCULATED_BY for kind, _body in records) and all(
             result in _PLACEHOLDERS for at in self._offsets.values() for *_place, result in _formulas(self.stream, at)
         )
+
+    def is_blank(self, name: str) -> bool:
+        return not any(kind in _ONE_CELL or kind in _RUNS for kind, _body in _records(self.stream, self._offsets[name]))
 
     def fills(self) -> list[str]:
         """The background colour of each cell style, "" if it has none."""
@@ -170,11 +182,13 @@ class XlsBook(Book):
 
 
 def _read_looks(records: list[tuple[int, bytes]], *, is_unicode: bool) -> list[Look]:
-    struck = [bool(body[2] & 0x08) for kind, body in records if kind == _FONT]
-    struck.insert(4, False)  # no font has the number 4
-    formats = {}
+    fonts = [unpack_from("<2xH2xH", body) for kind, body in records if kind == _FONT]
+    fonts.insert(4, (0, 0))  # no font has the number 4
+    struck = {number for number, (flags, _weight) in enumerate(fonts) if flags & 0x08}
+    bold = {number for number, (_flags, weight) in enumerate(fonts) if weight >= 600}
+    formats = dict(BUILT_IN)
     for body in (body for kind, body in records if kind == _FORMAT):
         text = body[5:].decode("utf-16-le" if body[4] & 1 else "latin-1") if is_unicode else body[3:].decode("latin-1")
         formats[unpack_from("<H", body)[0]] = read_format(text)
     styles = (unpack_from("<HH", body) for kind, body in records if kind == _STYLE)
-    return [Look(*formats.get(number, ("", "")), struck=any(struck[font : font + 1])) for font, number in styles]
+    return [formats.get(number, Look())._replace(struck=font in struck, bold=font in bold) for font, number in styles]

@@ -1,6 +1,7 @@
 """Excel workbooks (xlsx, xlsm): values from calamine, and the rest from the XML."""
 
 import posixpath
+import re
 from collections.abc import Iterator, Mapping
 from functools import cached_property, partial
 from io import BytesIO
@@ -9,7 +10,7 @@ from urllib.parse import unquote
 from xml.etree.ElementTree import Element, parse
 from zipfile import ZipFile
 
-from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum
+from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from hns.reader.books import Book, Sheet
 from hns.reader.looks import Aspect
@@ -20,6 +21,11 @@ from hns.reader.xlsx_scan import Scan
 from hns.reader.xlsx_styles import read_fills, read_looks
 
 _AFFORDABLE_CELLS = 30_000_000  # calamine takes 32 bytes for each cell of the rectangle, filled or not
+_START_BYTES = 1 << 16
+
+
+def hidden_sheets(workbook: CalamineWorkbook) -> set[str]:
+    return {sheet.name for sheet in workbook.sheets_metadata if sheet.visible != SheetVisibleEnum.Visible}
 
 
 class CalamineRows(Sheet):
@@ -65,6 +71,8 @@ class XlsxSheet(CalamineRows):
         self._book = book
         self._scan = scan = Scan(partial(book.open, part), distrust_zeros=book.is_uncalculated)
         self.merges, self.hidden, self.uncalculated = scan.merges, scan.hidden, scan.uncalculated
+        self.hidden_columns, self.summing_rows = scan.hidden_columns, scan.summing_rows
+        self.may_be_stale = book.is_manual and scan.has_formulas
         self.currencies = {look.currency for look in book.looks} - {""}
         for table in (book.xml(path) for kind, path in book.relations(part).values() if kind == "table"):
             if count := int(table.get("totalsRowCount", 0)):
@@ -97,12 +105,19 @@ class XlsxBook(Book):
         }
         # Programs that cannot calculate store 0 for every formula, and ask Excel to calculate on opening.
         self.is_uncalculated = any(one.get("fullCalcOnLoad") in ("1", "true") for one in root.iterfind("{*}calcPr"))
+        self.is_manual = any(one.get("calcMode") == "manual" for one in root.iterfind("{*}calcPr"))
         self._styles = self.xml(self._by_kind.get("styles", "xl/styles.xml"))
         self.looks = read_looks(self._styles)
         self.workbook = CalamineWorkbook.from_filelike(BytesIO(data))
         self.names = [sheet.name for sheet in self.workbook.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
         if not self.names:
             raise not_a_workbook()
+        self.hidden_names = hidden_sheets(self.workbook)
+
+    def is_blank(self, name: str) -> bool:
+        with damage_explained(), self.open(self._parts[name]) as file:
+            start = file.read(_START_BYTES)
+        return len(start) < _START_BYTES and not re.search(rb"<(\w+:)?(v|is|f)[\s>]", start)
 
     def _read(self, name: str) -> Sheet:
         with damage_explained():

@@ -10,6 +10,7 @@ from functools import cache
 from html import unescape
 from typing import IO
 
+from hns.reader.formulas import works_on_column
 from hns.reader.places import Area, Place, column_of
 from hns.reader.values import Unreadable
 
@@ -25,6 +26,11 @@ _MERGE = re.compile(rb"""<mergeCell\s[^>]*?ref\s*=\s*["']([^"']*:[^"']*)""")
 _FORMULA = rb"<f(?:\s[^>]*?)?(?:/>|>([^<]*)</f>)\s*+"
 _NO_RESULT = re.compile(_FORMULA + rb"(?!<is>|<v[^>/]*>[^<])(<v)?")
 _NO_RESULT_OR_ZERO = re.compile(_FORMULA + rb"(?!<is>|<v[^>/]*>(?!0<)[^<])(<v(?:>0)?)?")
+_ANY_FORMULA = re.compile(rb"<f[\s>]")
+_NAMES_A_COLUMN_TWICE = re.compile(
+    rb"<f(?:\s[^>]*)?>([^<\d]{0,24}(?:\d+,){0,2}\$?\b([A-Z]{1,3})\$?\d+[:,+]\$?\2\$?\d[^<]*)</f>"
+)
+_COLUMN = re.compile(rb"<col\s[^>]*>")
 _TEXT_RESULT = re.compile(rb"""\st\s*=\s*["']str""")
 
 
@@ -33,6 +39,11 @@ def _cell_past(columns: int) -> re.Pattern[bytes]:
     """Matches a cell beyond that many columns (26 for Z, 52 for AZ…), or one not written the usual way."""
     first_letter = b"[A-%c]?" % (ord("A") + columns // 26 - 2) if columns > 26 else b""
     return re.compile(rb'<c(?! r="%s[A-Z]\d)[\s>]' % first_letter)
+
+
+def _columns(tag: bytes) -> range:
+    ends = dict(re.findall(rb"""\b(min|max)\s*=\s*["'](\d{1,5})""", tag))
+    return range(int(ends.get(b"min", 1)) - 1, int(ends.get(b"max", 0)))
 
 
 class Piece:
@@ -86,6 +97,9 @@ class Scan:
         self._open_xml = open_xml
         self.merges: list[Area] = []
         self.hidden: set[int] = set()
+        self.hidden_columns: set[int] = set()
+        self.summing_rows: set[int] = set()
+        self.has_formulas = False
         self.uncalculated: dict[int, dict[int, Unreadable]] = {}
         self.last_row = 0
         self.most_columns = 26  # a bound, not a count
@@ -97,9 +111,21 @@ class Scan:
             # Looking for one letter is many times quicker than for two, and ordinary cells have none of these.
             if b"h" in xml:
                 self.hidden.update(place[0] for place, _match in piece.tags_with(_HIDDEN, _ROW))
+                self.hidden_columns.update(*(_columns(tag) for tag in _COLUMN.findall(xml) if _HIDDEN.search(tag)))
             if b"f" in xml:
                 self.merges.extend(Area.parse(reference.decode()) for reference in _MERGE.findall(xml))
-                self._find_uncalculated(piece, _NO_RESULT_OR_ZERO if distrust_zeros else _NO_RESULT)
+                if _ANY_FORMULA.search(xml):
+                    self.has_formulas = True
+                    self._find_uncalculated(piece, _NO_RESULT_OR_ZERO if distrust_zeros else _NO_RESULT)
+                    self._find_sums(piece)
+
+    def _find_sums(self, piece: Piece) -> None:
+        for match in _NAMES_A_COLUMN_TWICE.finditer(piece.xml):
+            start = piece.xml.rfind(b"<c", 0, match.start())
+            if start >= 0 and _CELL.match(piece.xml, start):
+                row, column = piece.place(start)
+                if works_on_column(match[1].decode(errors="replace"), column):
+                    self.summing_rows.add(row)
 
     def _find_uncalculated(self, piece: Piece, pattern: re.Pattern[bytes]) -> None:
         for match in pattern.finditer(piece.xml):

@@ -3,26 +3,31 @@
 import colorsys
 from xml.etree.ElementTree import Element
 
-from hns.reader.looks import Look, read_format
+from hns.reader.looks import BUILT_IN, Look, read_format
 
 _THEME_ORDER = ("lt1", "dk1", "lt2", "dk2", *(f"accent{number}" for number in range(1, 7)), "hlink", "folHlink")
 
 
 def read_looks(styles: Element) -> list[Look]:
     """The look of each cell style, by its number. Fills are left to `read_fills`, which is seldom needed."""
-    formats = {
+    formats: dict[str | None, Look] = {str(number): look for number, look in BUILT_IN.items()}
+    formats |= {
         element.get("numFmtId"): read_format(element.get("formatCode", ""))
         for element in styles.iterfind("{*}numFmts/{*}numFmt")
     }
-    struck = {
+    struck, bold = _fonts_with(styles, "strike"), _fonts_with(styles, "b")
+    used = [
+        (formats.get(style.get("numFmtId"), Look()), style.get("fontId")) for style in styles.iterfind("{*}cellXfs/*")
+    ]
+    return [look._replace(struck=font in struck, bold=font in bold) for look, font in used]
+
+
+def _fonts_with(styles: Element, tag: str) -> set[str]:
+    return {
         str(number)
         for number, font in enumerate(styles.iterfind("{*}fonts/*"))
-        if any(strike.get("val") not in ("0", "false") for strike in font.iterfind(".//{*}strike"))
+        if any(element.get("val") not in ("0", "false") for element in font.iterfind(f".//{{*}}{tag}"))
     }
-    return [
-        Look(*formats.get(style.get("numFmtId"), ("", "")), struck=style.get("fontId") in struck)
-        for style in styles.iterfind("{*}cellXfs/*")
-    ]
 
 
 def read_fills(styles: Element, theme: Element) -> list[str]:

@@ -7,9 +7,9 @@ from enum import IntEnum
 from typing import Any
 
 from hns.reader.books import Sheet
+from hns.reader.labels import says_total
 from hns.reader.places import letters
-from hns.reader.totals import says_total
-from hns.reader.values import Raw, is_unreadable, looks_like_a_code, plain, reads_like_a_note, show
+from hns.reader.values import Raw, is_unreadable, looks_like_a_code, plain, show
 from hns.survey.header import Line, lines_of
 from hns.survey.kinds import Kind, kind_of, stands_for_empty, usual_kind
 
@@ -169,3 +169,13 @@ def _has_only_words(line: Line) -> bool:
 def _is_total(line: Line) -> bool:
     first = next(iter(line.cells.values()))
     return type(first) is str and "tota" in first.lower() and says_total(first)
+
+
+def reads_like_a_note(text: str, column: Collection[Raw]) -> bool:
+    """Whether the text has a footnote's star, is a mere rule, or is a phrase in a column of codes."""
+    if text.startswith(("*", "(*")) or not any(map(str.isalnum, text)):
+        return True
+    if " " not in text or re.fullmatch(r"\S{1,3}( \d\S{0,6})+", text):
+        return False
+    others = [show(raw) for raw in column if raw not in ("", text)]
+    return sum(map(looks_like_a_code, others)) > 0.8 * len(others)

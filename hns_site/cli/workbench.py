@@ -152,6 +152,8 @@ def _report(imported: Imported) -> None:
             _remark(place + _("The column %(header)s is absent, so its default is used.") % {"header": header})
     for warning in imported.report["warnings"]:
         _warn(warning)
+    for doubt in imported.report["doubts"]:
+        _remark(_("Doubt: %(text)s") % {"text": doubt["message"]})
 
 
 def _parameters(schema: dict[str, Any]) -> Iterator[str]:

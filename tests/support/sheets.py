@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 import tempfile
 import zipfile
 from dataclasses import dataclass
@@ -17,7 +18,7 @@ from odf import opendocument, style, table, text
 
 import hns
 from hns import report
-from hns.reader.places import Area
+from hns.reader.places import Area, column_of, letters
 
 WORKBOOKS = ["xlsx", "xls", "ods"]
 FORMATS = [*WORKBOOKS, "csv"]
@@ -41,6 +42,8 @@ class Styled:
     shown: str = ""  # what the format displays, which ods stores
     struck: bool = False
     red: bool = False
+    bold: bool = False
+    formula: str = ""  # that gave the value; xls keeps the value alone
 
 
 @dataclass(frozen=True)
@@ -49,7 +52,7 @@ class Failed:
 
 
 def write(folder, kind, rows, *, merges=(), hidden=(), **more_sheets):
-    """A file whose sheet "Tarifs" holds `rows`. None is an empty cell; `hidden` holds row numbers."""
+    """A file whose sheet "Tarifs" holds `rows`. None is an empty cell; `hidden` has row numbers or letters."""
     sheets = {"Tarifs": rows, **more_sheets}
     writer = {"xlsx": _xlsx, "xls": _xls, "ods": _ods, "csv": _csv}[kind]
     return save(folder, writer(sheets, [Area.parse(merge) for merge in merges], hidden))
@@ -125,13 +128,18 @@ def _xlsx(sheets, merges, hidden):
             sheet = book.add_worksheet(name)
             for merge in merges:
                 sheet.merge_range(merge.top - 1, merge.left, merge.bottom - 1, merge.right, "")
-            for number in hidden:
-                sheet.set_row(number - 1, options={"hidden": True})
+            for one in hidden:
+                if isinstance(one, str):
+                    sheet.set_column(f"{one}:{one}", options={"hidden": True})
+                else:
+                    sheet.set_row(one - 1, options={"hidden": True})
             for r, c, cell, number_format in _cells(rows):
-                look = {"num_format": number_format, "font_strikeout": cell.struck}
+                look = {"num_format": number_format, "font_strikeout": cell.struck, "bold": cell.bold}
                 look = book.add_format(look | ({"bg_color": "#FF0000"} if cell.red else {}))
                 if isinstance(cell.value, Failed):
                     sheet.write_formula(r, c, "=NA()", look, "#N/A")
+                elif cell.formula:
+                    sheet.write_formula(r, c, cell.formula, look, cell.value)
                 else:
                     sheet.write(r, c, cell.value, look)
     return result.getvalue()
@@ -143,11 +151,11 @@ def _xls(sheets, merges, hidden):
         sheet = book.add_sheet(name, cell_overwrite_ok=True)
         for merge in merges:
             sheet.merge(merge.top - 1, merge.bottom - 1, merge.left, merge.right)
-        for number in hidden:
-            sheet.row(number - 1).hidden = True
+        for one in hidden:
+            (sheet.col(column_of(one)) if isinstance(one, str) else sheet.row(one - 1)).hidden = True
         for r, c, cell, number_format in _cells(rows):
             fill = "; pattern: pattern solid, fore_colour red" if cell.red else ""
-            look = xlwt.easyxf(f"font: struck_out {cell.struck}{fill}", number_format)
+            look = xlwt.easyxf(f"font: struck_out {cell.struck}, bold {cell.bold}{fill}", number_format)
             if isinstance(cell.value, Failed):
                 sheet.row(r).set_cell_error(c, "#N/A!")
             else:
@@ -159,13 +167,17 @@ def _xls(sheets, merges, hidden):
 
 def _ods(sheets, merges, hidden):
     book = opendocument.OpenDocumentSpreadsheet()
-    struck, red = (style.Style(name=name, family="table-cell") for name in ("struck", "red"))
+    struck, red, bold = (style.Style(name=name, family="table-cell") for name in ("struck", "red", "bold"))
+    bold.addElement(style.TextProperties(fontweight="bold"))
+    book.automaticstyles.addElement(bold)
     struck.addElement(style.TextProperties(textlinethroughstyle="solid"))
     red.addElement(style.TableCellProperties(backgroundcolor="#ff0000"))
     book.automaticstyles.addElement(struck)
     book.automaticstyles.addElement(red)
     for name, rows in sheets.items():
         sheet = table.Table(name=name)
+        for column in range(max(map(len, rows), default=0)):
+            sheet.addElement(table.TableColumn(visibility="collapse" if letters(column) in hidden else "visible"))
         for r, row in enumerate(rows):
             line = table.TableRow(visibility="collapse" if r + 1 in hidden else "visible")
             for c, cell in enumerate(row):
@@ -184,7 +196,9 @@ def _ods(sheets, merges, hidden):
 
 def _ods_cell(cell):
     value, shown = cell.value, cell.shown or str(cell.value)
-    attributes = {"stylename": "struck"} if cell.struck else {"stylename": "red"} if cell.red else {}
+    attributes = {"stylename": next((look for look in ("struck", "red", "bold") if getattr(cell, look)), "plain")}
+    if cell.formula:
+        attributes["formula"] = "of:" + re.sub(r"([A-Z]\d+):([A-Z]\d+)", r"[.\1:.\2]", cell.formula)
     match value:
         case None | "":
             return table.TableCell(**attributes)

@@ -160,13 +160,6 @@ def test_a_row_without_words_is_no_total_if_it_can_be_data_or_does_not_add_up(tm
     assert cells_of(refusal(write(tmp_path, "csv", [HEADER, TEA, HONEY, [None, None, 17]]))) == ["A4", "B4"]
 
 
-def test_a_doubtful_total_that_is_read_as_data_gets_a_warning(tmp_path):
-    file = write(tmp_path, "csv", [["Fournisseur", "Montant"], ["Shell", 10], ["Total nord", 7], ["Esso", 2]])
-    with collect() as report:
-        assert len(list(file.table(Spending))) == 3
-    assert [warning[:6] for warning in report.warnings] == ["Row 3:"]
-
-
 def test_a_note_is_no_product_even_where_all_other_cells_may_be_empty(tmp_path):
     class Loose(hns.Row):
         sku: Annotated[str, hns.Column("Référence", key=True)]
@@ -174,16 +167,16 @@ def test_a_note_is_no_product_even_where_all_other_cells_may_be_empty(tmp_path):
 
     products = [[f"A{number}", "Thé", 1] for number in range(20)]
     rows = [HEADER, ["Boissons chaudes"], ["C3"], ["AB 12"], *products, ["*Franco"]]
-    assert cells_of(refusal(write(tmp_path, "xlsx", rows), Loose)) == ["2", "25"]
+    assert cells_of(refusal(write(tmp_path, "xlsx", rows), Loose)) == ["2"]
 
 
 @pytest.mark.parametrize("kind", FORMATS)
-def test_section_titles_and_footnotes_are_named_unless_the_package_takes_them(tmp_path, kind):
-    file = write(tmp_path, kind, [HEADER, ["* Boissons"], TEA, HONEY, ["* Prix franco"]])
+def test_a_section_title_is_named_unless_the_package_takes_it(tmp_path, kind):
+    file = write(tmp_path, kind, [HEADER, ["Boissons"], TEA, HONEY, ["* Prix franco"]])
     error = refusal(file)
-    assert cells_of(error) == ["2", "5"]
-    assert "Prix franco" in error.message
-    rows, report = read_with_report(file, skip=lambda raw: raw["price"] is None and raw["sku"].startswith("*"))
+    assert cells_of(error) == ["2"]
+    assert "Boissons" in error.message
+    rows, report = read_with_report(file, skip=lambda raw: raw["price"] is None)
     assert (rows, report["skipped_count"]) == (PRODUCTS, 2)
 
 

@@ -1,0 +1,149 @@
+"""What a table holds besides its data: the rows left out, the notes, the doubts, and the outline of it all."""
+
+from collections.abc import Collection, Iterator, Sequence
+from itertools import pairwise
+from typing import TypeVar
+
+from hns import outline
+from hns.doubts import Kind, Reading, doubt
+from hns.i18n import gettext as _
+from hns.reader import kinds
+from hns.reader.books import Chunk, Sheet
+from hns.reader.clues import Clues, Outcome
+from hns.reader.lines import Line
+from hns.reader.totals import Verdict
+from hns.reader.values import show
+from hns.report import TableReport, raise_doubt
+from hns.text import shorten
+
+MOST_NOTES = 50
+NOTE_LENGTH = 1000
+
+T = TypeVar("T")
+
+
+class Findings:
+    """`hidden` and `struck` are the package's word on such rows: "read", "skip", or None if it has given none."""
+
+    def __init__(self, sheet: Sheet, table: str, *, hidden: str | None = None, struck: str | None = None) -> None:
+        self.sheet = sheet
+        self.report = TableReport(sheet.name, sheet.encoding)
+        self._looks = {"hidden": hidden, "struck": struck}
+        skips = [look for look, word in self._looks.items() if word == "skip"]
+        self.outline = outline.Outline(table, sheet.name, skips=skips)
+        self.struck_rows = {number for number, _column in sheet.marked("struck")}
+        self.titles: list[tuple[Verdict, Line]] = []  # the first few
+        self.next_table: Line | None = None
+
+    def doubt(self, kind: Kind, reading: Reading, cell: object = "", value: str = "") -> None:
+        raise_doubt(doubt(kind, reading, table=self.outline.table, sheet=self.sheet.name, cell=str(cell), value=value))
+
+    def add(self, verdict: Verdict, row: Clues) -> None:
+        outcome, line = verdict.outcome, row.line
+        if reason := _reason(outcome):
+            self.report.skip(line.number, reason)
+        if outcome is Outcome.TITLE:
+            _keep(self.titles, (verdict, line))
+            if not verdict.is_sure:
+                _keep(self.outline.sections, shorten(row.name, 200))
+        elif outcome is Outcome.OTHER_TABLE:
+            self.next_table = line
+            if not verdict.is_sure:
+                self.doubt(Kind.OTHER_TABLE, Reading.LEFT_OUT, line.number, row.name)
+        elif not verdict.is_sure:
+            reading = {Outcome.DATA: Reading.READ, Outcome.UNDECIDED: Reading.NONE}.get(outcome, Reading.LEFT_OUT)
+            self.doubt(Kind.TOTAL, reading, line.number, row.name)
+        if outcome is Outcome.NOTE:
+            self.note(line.number, " ".join(map(show, row.own.values())))
+        elif outcome is Outcome.TOTAL:
+            for remark in row.remarks:
+                if remark != row.name or not (row.label or row.amounts):
+                    self.note(line.number, remark)
+
+    def note(self, number: int, text: str) -> None:
+        notes, text = self.outline.notes, shorten(text, NOTE_LENGTH)
+        if number not in self.sheet.hidden and text not in notes and len(notes) < MOST_NOTES:
+            notes.append(text)
+
+    def note_titles(self, above: Sequence[Line]) -> None:
+        for line in _titles(above):
+            self.note(line.number, line.text)
+
+    def skip_rest(self, chunk: Chunk, start: int) -> None:
+        for index in range(start, len(chunk.rows)):
+            if (row := chunk.rows[index]).count("") < len(row):
+                self.report.skip(chunk.top + index, _reason(Outcome.OTHER_TABLE))
+
+    def skips_for_its_look(self, line: Line, read: Collection[int]) -> bool:
+        """Counts a hidden or struck row, and says whether the package leaves it out."""
+        struck = self.sheet.marked("struck")
+        is_hidden = line.number in self.sheet.hidden
+        is_struck = line.number in self.struck_rows and any(
+            (line.number, at) in struck for at in line.own if at in read
+        )
+        if not (is_hidden or is_struck):
+            return False
+        self.report.hidden += is_hidden
+        self.report.struck += is_struck
+        values = [raw for column, raw in line.cells.items() if column in read] or [""]
+        name = shorten(" ".join(show(raw) for raw in [values[0], *filter(_is_text, values[1:3])]))
+        cases = [
+            ("hidden", is_hidden, Kind.HIDDEN_ROWS, _("hidden row")),
+            ("struck", is_struck, Kind.STRUCK_ROWS, _("struck row")),
+        ]
+        for look, applies, kind, reason in cases:
+            if applies:
+                _keep(getattr(self.outline, look), name)
+                if self._looks[look] is None:
+                    self.doubt(kind, Reading.READ, line.number, name)
+                if self._looks[look] == "skip":
+                    self.report.skip(line.number, reason)
+                    return True
+        return False
+
+
+def _keep(kept: list[T], item: T) -> None:
+    if len(kept) < outline.KEPT:
+        kept.append(item)
+
+
+def _reason(outcome: Outcome) -> str:
+    if outcome is Outcome.DATA:
+        return ""
+    reasons = {
+        Outcome.TOTAL: _("total row"),
+        Outcome.TITLE: _("section title"),
+        Outcome.NOTE: _("note"),
+        Outcome.REPEATED_HEADER: _("repeated header"),
+        Outcome.DECORATION: _("banner or rule"),
+        Outcome.NOTHING_READ: _("no value in the expected columns"),
+        Outcome.OTHER_TABLE: _("another table"),
+    }
+    return reasons.get(outcome, "")
+
+
+def _titles(above: Sequence[Line]) -> Iterator[Line]:
+    """The lines above a header that speak of its table. Under another table, only those that stand right above."""
+    lines = [line for line in above if not line.is_rule]
+    if not any(map(_goes_on_as_a_table, pairwise(lines))):
+        yield from lines
+        return
+    start = len(lines)
+    while start and len(lines[start - 1].cells) == 1:
+        start -= 1
+        if not start or lines[start].number > lines[start - 1].number + 1:
+            break
+    yield from lines[start:]
+
+
+def _goes_on_as_a_table(pair: tuple[Line, Line]) -> bool:
+    """Two rows of a table share three columns, or two with numbers in one. A label beside its value is a title."""
+    first, second = pair
+    shared = first.cells.keys() & second.cells.keys()
+    are_numbers = any(all(kinds.kind_of(line.cells[at]) is kinds.Kind.NUMBER for line in pair) for at in shared)
+    are_labelled = all(show(next(iter(line.cells.values()))).endswith(":") for line in pair)
+    return not are_labelled and (len(shared) > 2 or (len(shared) == 2 and are_numbers))
+
+
+def _is_text(raw: object) -> bool:
+    return kinds.kind_of(raw) is kinds.Kind.TEXT
