@@ -15,7 +15,7 @@ from apps.agents.models import AgentVersion
 from apps.agents.runs import Event
 from apps.core.notes import Note, note
 from apps.llm import failures, prices
-from apps.llm.clients import build_model, sampling_settings
+from apps.llm.clients import build_model
 from apps.llm.resolution import Resolved
 
 
@@ -29,9 +29,8 @@ class MeteredModel(WrapperModel):
         self, version: AgentVersion, resolved: Resolved, budget: Budget, record: Callable[[Event], Awaitable[None]]
     ) -> None:
         super().__init__(build_model(resolved))
-        self._version, self._resolved, self._budget, self._record = version, resolved, budget, record
+        self._version, self.resolved, self._budget, self._record = version, resolved, budget, record
         self._untraced_since: float | None = None
-        self.sampling = sampling_settings(resolved)
 
     async def request(
         self,
@@ -44,14 +43,14 @@ class MeteredModel(WrapperModel):
         try:
             response = await super().request(messages, model_settings, model_request_parameters)
         except Exception as error:  # each provider's library has its own, and none may reach a user or a log as it is
-            reason = failures.explain(error, self._resolved) or note(
+            reason = failures.explain(error, self.resolved) or note(
                 "The provider %(provider)s could not answer. The pipeline's editors can read why.",
-                provider=self._resolved.provider.name,
+                provider=self.resolved.provider.name,
             )
             owed = None if failures.may_be_charged(error) else Decimal(0)
-            await self._trace(started, error=reason, log=failures.details(error, self._resolved), cost=owed)
+            await self._trace(started, error=reason, log=failures.details(error, self.resolved), cost=owed)
             raise ProviderFailed(reason) from None
-        usage, cost = response.usage, prices.cost_of(response.usage, self._resolved)
+        usage, cost = response.usage, prices.cost_of(response.usage, self.resolved)
         self._budget.spend(usage.total_tokens, cost)
         await self._trace(started, input_tokens=usage.input_tokens, output_tokens=usage.output_tokens, cost=cost)
         return response
@@ -66,5 +65,5 @@ class MeteredModel(WrapperModel):
         who = (self._version.agent.key, self._version.number)
         milliseconds = round((time.monotonic() - started) * 1000)
         await self._record(
-            Event("model", *who, self._resolved.model, self._resolved.provider.name, milliseconds, **details)
+            Event("model", *who, self.resolved.model, self.resolved.provider.name, milliseconds, **details)
         )

@@ -16,6 +16,7 @@ from apps.pipelines.sources import CallContext
 
 # The rest of a node's status repeats the instructions and the list of tools.
 REPEATED = ("instructions", "tools")
+FIGURES_QUOTED = 50
 
 
 def instructions(version: AgentVersion, pipeline: Snapshot, context: CallContext, task: Task) -> str:
@@ -36,6 +37,16 @@ def message(prompt: str, documents: Sequence[Document]) -> str:
     # As escaped XML, so that no document can end itself and go on as the user.
     attached = [format_as_xml(document._asdict(), root_tag="document", indent=None) for document in documents]
     return "\n\n".join([*attached, prompt.strip() or "(The user sent files, and no message.)"])
+
+
+def correction(unverified: Sequence[str]) -> str:
+    return (
+        "This is an automatic check, not the user, who has not seen your answer. These figures in it come neither "
+        f"from a tool's result nor from the user: {_json(unverified[:FIGURES_QUOTED])}. Give each exactly as a tool "
+        "returned it, have a tool compute it, or leave it out. If you must keep one that you worked out yourself, say "
+        "so. Do not repeat a call that changes something. Then give your whole answer again, in the same language, "
+        "without mentioning this check."
+    )
 
 
 def history(exchanges: Sequence[Exchange]) -> list[ModelMessage]:

@@ -7,6 +7,9 @@ from typing import Any, Literal, NamedTuple
 
 from apps.core.notes import Note
 
+# Markdown, or an object that fits the task's schema.
+Answer = str | dict[str, Any]
+
 
 class Document(NamedTuple):
     name: str
@@ -46,6 +49,8 @@ class Task:
     # On top of the agent's own.
     instructions: str = ""
     tools: Sequence[LocalTool] = ()
+    # Gives the figures of an answer that nothing vouches for, and may block. The model gets one chance to mend them.
+    find_unverified: Callable[[Answer], list[str]] | None = None
 
 
 @dataclass(frozen=True)
@@ -82,7 +87,8 @@ class Event:
 class Run:
     """Either `answer` or `failure`. What a failed run spent is counted too."""
 
-    answer: str | dict[str, Any] | None = None
+    answer: Answer | None = None
+    unverified: list[str] = field(default_factory=list)
     failure: Note | None = None
     events: list[Event] = field(default_factory=list)
 

@@ -1,4 +1,4 @@
-"""An agent and its sub-agents at work on one task. The loop is pydantic-ai's, and the tools go through `call_tool`."""
+"""An agent and its sub-agents at work on one task. The tools go through `call_tool`."""
 
 import asyncio
 import json
@@ -8,18 +8,18 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
-import pydantic_ai
 from django.conf import settings
 from django.utils import translation
 from django.utils.translation import gettext as _
-from pydantic_ai.exceptions import ToolFailed, UnexpectedModelBehavior
+from pydantic_ai.exceptions import ToolFailed
 
 from apps.agents import actors, prompts
 from apps.agents.budgets import Budget, LimitReached, paying
 from apps.agents.definitions import version_to_run
+from apps.agents.dialogues import Dialogue, Offer
 from apps.agents.metering import MeteredModel, ProviderFailed
 from apps.agents.models import AgentVersion, Assignment
-from apps.agents.runs import Event, LocalTool, Run, Task
+from apps.agents.runs import Answer, Event, LocalTool, Run, Task
 from apps.agents.tool_source import delegation
 from apps.core import loop
 from apps.core.errors import Refused
@@ -31,11 +31,6 @@ from apps.pipelines.models import Pipeline
 from apps.pipelines.snapshot import Snapshot, get_snapshot
 from apps.pipelines.sources import CallContext, Tool, ToolError, ToolSource
 from apps.sandbox.errors import SandboxBusy
-
-# How often in a row a model may name a tool that does not exist, or give an answer that does not fit the schema.
-RETRIES = 2
-
-pydantic_ai.BANNER_ENABLED = False
 
 
 @dataclass(frozen=True)
@@ -58,49 +53,43 @@ class Session:
         seconds = min(self._task.seconds or settings.HNS_AGENT_SECONDS, settings.HNS_AGENT_SECONDS)
         try:
             async with asyncio.timeout(seconds):
-                self._run.answer = await self._answer(version, context, self._task, None)
-        except (LimitReached, ProviderFailed, Refused) as stop:
-            self._run.failure = stop.reason
+                await self._answer(await self._open(version, context, self._task, None))
+        except Refused as refusal:
+            self._run.answer, self._run.failure = None, refusal.reason
+        except (LimitReached, ProviderFailed) as stop:
+            self._fail_unless_answered(stop.reason)
         except TimeoutError:
-            self._run.failure = _out_of_time(seconds)
+            self._fail_unless_answered(_out_of_time(seconds))
             await asyncio.gather(*self._recordings, *(model.abandon() for model in self._models))
         return self._run
 
-    async def _answer(self, version: AgentVersion, context: CallContext, task: Task, parent: Budget | None) -> Any:
+    async def _answer(self, dialogue: Dialogue) -> None:
+        await self._keep(await dialogue.ask(prompts.message(self._task.prompt, self._task.documents)))
+        if self._run.unverified:
+            await self._keep(await dialogue.ask(prompts.correction(self._run.unverified)))
+
+    async def _keep(self, answer: Answer) -> None:
+        check = self._task.find_unverified
+        self._run.unverified = await loop.in_thread(check, answer) if check else []
+        self._run.answer = answer
+
+    def _fail_unless_answered(self, reason: Note) -> None:
+        """When it is the correction that fails, the first answer stands, with its doubtful figures."""
+        if self._run.answer is None:
+            self._run.failure = reason
+
+    async def _open(self, version: AgentVersion, context: CallContext, task: Task, parent: Budget | None) -> Dialogue:
         resolved = await loop.in_thread(self._resolve, version)
         budget = Budget(version, max_tokens=task.max_tokens, max_cost=task.max_cost, parent=parent)
         caller = Caller(version, replace(context, agent_id=version.agent.key), budget)
         pipeline = await self._snapshot(context)
-        offered = [(source, tool) for source, tool in pipeline.routes.values() if context.allows(source)]
+        allowed = [(source, tool) for source, tool in pipeline.routes.values() if context.allows(source)]
+        offers: list[Offer] = [(tool, partial(self._call, caller, source, tool)) for source, tool in allowed]
+        offers += [(tool, partial(self._call_local, caller, tool)) for tool in task.tools]
         # Off the loop, since a provider's library takes seconds to load the first time.
         model = await loop.in_thread(MeteredModel, version, resolved, budget, self._record)
         self._models.append(model)
-        agent = pydantic_ai.Agent(
-            model,
-            name=version.agent.key,
-            instructions=prompts.instructions(version, pipeline, context, task),
-            tools=[
-                *(_offer(tool, partial(self._call, caller, source, tool)) for source, tool in offered),
-                *(_offer(tool, partial(self._call_local, caller, tool)) for tool in task.tools),
-            ],
-            output_type=_output_type(task, resolved),
-            model_settings=model.sampling,
-            retries=RETRIES,
-        )
-        try:
-            result = await agent.run(
-                prompts.message(task.prompt, task.documents),
-                message_history=prompts.history(task.history),
-                usage_limits=pydantic_ai.UsageLimits(request_limit=None),  # the budget has them, and names the one hit
-            )
-        except UnexpectedModelBehavior:
-            raise ProviderFailed(_no_usable_answer(resolved, task)) from None
-        if not isinstance(result.output, str):
-            return result.output
-        text = result.output.encode(errors="replace").decode()  # half an emoji could be stored, but never shown
-        if result.response.finish_reason == "length":
-            return f"{text}\n\n" + _("(This answer is incomplete: the model reached its limit on length.)")
-        return text
+        return Dialogue(model, prompts.instructions(version, pipeline, context, task), offers, task)
 
     def _resolve(self, version: AgentVersion) -> Resolved:
         if reason := version.agent.why_not_running_in(self._pipeline):
@@ -181,7 +170,8 @@ class Session:
         try:
             version, allowed = await loop.in_thread(_sub_agent, assignment_id, pipeline)
             context = replace(supervisor.context, allowed_sources=allowed)
-            return str(await self._answer(version, context, task, supervisor.budget))
+            dialogue = await self._open(version, context, task, supervisor.budget)
+            return str(await dialogue.ask(prompts.message(prompt, task.documents)))
         except LimitReached as limit:
             if limit.budget is supervisor.budget:
                 raise
@@ -197,24 +187,6 @@ class Session:
             await asyncio.shield(recording)
 
 
-def _offer(tool: Tool | LocalTool, call: Callable[[dict[str, Any]], Awaitable[Any]]) -> pydantic_ai.Tool[Any]:
-    async def function(**arguments: Any) -> Any:
-        return await call(arguments)
-
-    # Calls that change something happen one at a time, in the order that the model gave.
-    in_order = not (isinstance(tool, Tool) and tool.read_only)
-    return pydantic_ai.Tool.from_schema(
-        function, tool.name, tool.description, dict(tool.input_schema), sequential=in_order, strict=False
-    )
-
-
-def _output_type(task: Task, resolved: Resolved) -> Any:
-    if task.output_schema is None:
-        return str
-    answer = prompts.answer_type(task.output_schema)
-    return pydantic_ai.NativeOutput(answer) if resolved.supports_structured_outputs else pydantic_ai.ToolOutput(answer)
-
-
 def _sub_agent(assignment_id: int, pipeline: Snapshot) -> tuple[AgentVersion, frozenset[str]]:
     assignment = Assignment.objects.filter(pk=assignment_id, role=Assignment.Role.SUB_AGENT).first()
     if assignment is None:
@@ -226,9 +198,3 @@ def _out_of_time(seconds: float) -> Note:
     if seconds < settings.HNS_AGENT_SECONDS:
         return note("The agent took more than %(limit)s s and was stopped.", limit=f"{seconds:g}")
     return note("The agent took more than %(limit)s s and was stopped (HNS_AGENT_SECONDS).", limit=f"{seconds:g}")
-
-
-def _no_usable_answer(resolved: Resolved, task: Task) -> Note:
-    if task.output_schema is None:
-        return note("The model %(model)s gave no usable answer. Try again.", model=resolved.model)
-    return note("The model %(model)s gave no answer that fits the schema.", model=resolved.model)

@@ -1,6 +1,6 @@
 """A job's answer: its agent's or, for a pipeline that has none, what another product's agent would need."""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import partial
 from typing import Any
 
@@ -9,12 +9,13 @@ from django.conf import settings
 from apps.agents.definitions import version_to_run
 from apps.agents.models import Assignment
 from apps.agents.running import run_agent
-from apps.agents.runs import Event, Exchange, Task
+from apps.agents.runs import Event, Exchange, Run, Task
 from apps.core import leases
 from apps.core.notes import Note, note
 from apps.datasets.models import Outcome
 from apps.jobs import turns
 from apps.jobs.ending import Stopped
+from apps.jobs.figures.sources import find_unverified
 from apps.jobs.models import Job, Step
 from apps.pipelines.models import Door
 from apps.pipelines.snapshot import Snapshot
@@ -36,7 +37,7 @@ def briefing(job: Job, pipeline: Snapshot) -> dict[str, Any]:
     }
 
 
-def answer(job: Job, pipeline: Snapshot, lead: Assignment) -> Any:
+def answer(job: Job, pipeline: Snapshot, lead: Assignment) -> Run:
     if job.kind != Job.Kind.CHAT:
         _require_material(job)
     context = CallContext(
@@ -57,12 +58,14 @@ def answer(job: Job, pipeline: Snapshot, lead: Assignment) -> Any:
     guidance = turns.consult(job, context)
     _note_consulted(job, context)
     if isinstance(guidance, turns.Reply):
-        return guidance.text
-    task, record = _task(job, guidance), partial(_record, job, context)
+        return Run(guidance.text)
+    told = [version.instructions, pipeline.instructions(context), guidance.instructions]
+    check = partial(find_unverified, job=job, instructions=told, nodes=pipeline.status(context)["nodes"])
+    task, record = replace(_task(job, guidance), find_unverified=check), partial(_record, job, context)
     run = run_agent(version=version, pipeline=job.pipeline, context=context, task=task, on_event=record)
     if run.failure:
         raise Stopped(run.failure)
-    return run.answer
+    return run
 
 
 def _require_material(job: Job) -> None:

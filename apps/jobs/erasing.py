@@ -14,7 +14,8 @@ def erase(job: Job) -> None:
     """With the jobs of the sub-pipelines that it asked. Call this under the lock."""
     if not job.has_ended:  # its worker loses the lease, and so can write nothing more
         ending.cut_short(job, note("Its conversation was deleted."))
-    job.prompt, job.schema, job.answer, job.message, job.is_erased = "", None, None, None, True
+    job.prompt, job.schema, job.message, job.is_erased = "", None, None, True
+    job.answer, job.unverified = None, []
     job.save()
     job.steps.filter(kind__in=[Step.Kind.MODEL, Step.Kind.TOOL]).update(
         arguments=None, result=None, message=None, log=""

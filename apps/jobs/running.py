@@ -1,11 +1,10 @@
 """A job, as a worker runs it."""
 
-from typing import Any
-
 from django.utils import translation
 
 from apps.agents.actors import WITHDRAWN
 from apps.agents.models import lead_of
+from apps.agents.runs import Run
 from apps.core import leases
 from apps.core.errors import Forbidden
 from apps.core.notes import note
@@ -18,12 +17,13 @@ def perform(job: Job) -> None:
         with leases.holding(job):
             return give_up(job)
     try:
-        status, message, answer = Job.Status.SUCCEEDED, None, _answer(job)
+        status, message, run = Job.Status.SUCCEEDED, None, _answer(job)
     except ending.Stopped as stop:
-        status, message, answer = stop.status, stop.message, None
+        status, message, run = stop.status, stop.message, Run()
     with leases.holding(job):
         job.refresh_from_db(fields=["conversation", "caller"])  # they may have been deleted meanwhile
-        ending.end(job, status, message=message, answer=answer)
+        job.unverified = run.unverified
+        ending.end(job, status, message=message, answer=run.answer)
 
 
 def give_up(job: Job) -> None:
@@ -44,7 +44,7 @@ def run_now(job: Job) -> None:
         leases.wait(job, 1)
 
 
-def _answer(job: Job) -> Any:
+def _answer(job: Job) -> Run:
     if (actor := job.actor).user_id is None:
         raise ending.Stopped(WITHDRAWN, Job.Status.REFUSED)
     try:
@@ -57,5 +57,5 @@ def _answer(job: Job) -> Any:
         reason = note("%(name)s no longer has access to this pipeline.", name=actor.name)
         raise ending.Stopped(reason, Job.Status.REFUSED) from None
     if is_for_scenario:
-        return None
-    return answering.answer(job, pipeline, lead) if lead else answering.briefing(job, pipeline)
+        return Run()
+    return answering.answer(job, pipeline, lead) if lead else Run(answering.briefing(job, pipeline))

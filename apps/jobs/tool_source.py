@@ -7,7 +7,6 @@ from typing import Any
 from django.conf import settings
 from django.db import connection
 from django.utils.translation import gettext as _
-from django.utils.translation import gettext_lazy
 
 from apps.agents.budgets import Amount, paying
 from apps.agents.tool_source import only_text
@@ -28,7 +27,7 @@ MESSAGE = {
 
 
 class SubPipelineSource(ToolSource):
-    label = gettext_lazy("Sub-pipeline")
+    label = SubPipeline.LABEL
 
     def __init__(self, link: SubPipeline) -> None:
         self.key, self.name, self.is_public, self._target = link.source_key, link.name, link.is_public, link.target
@@ -87,7 +86,8 @@ def _find(job_id: int) -> Job:
 def _outcome(job: Job) -> Result:
     if job.message:
         raise ToolError(str(job.message))
-    return Result({"result": {"answer": job.answer, "notices": [str(each) for each in job.notices], "job": job.pk}})
+    notices = [str(each) for each in job.notices]
+    return Result({"result": {"answer": job.answer, "unverified": job.unverified, "notices": notices, "job": job.pk}})
 
 
 def load_sub_pipelines(pipeline: Pipeline) -> list[SubPipelineSource]:

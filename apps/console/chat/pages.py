@@ -2,13 +2,12 @@
 
 from typing import Any
 
-from django.db.models import Prefetch
 from django.http import HttpRequest
 from django.shortcuts import get_object_or_404
 
 from apps.agents.models import lead_of
 from apps.core.actors import Actor, actor_of
-from apps.jobs.models import Job, Step
+from apps.jobs.models import Job
 from apps.jobs.models.jobs import JobQuerySet
 from apps.llm.models import Provider
 from apps.pipelines.models import Pipeline
@@ -32,8 +31,7 @@ def readiness(request: HttpRequest, pipeline: Pipeline) -> dict[str, Any]:
     }
 
 
-def to_show(jobs: JobQuerySet, actor: Actor, *, with_traces: bool = False) -> list[Job]:
+def to_show(jobs: JobQuerySet, actor: Actor) -> list[Job]:
     """Oldest first, with all that console/chat/answer.html reads."""
-    steps = Step.objects.all() if with_traces else Step.objects.defer("arguments", "result", "log")
-    reader, found = Reader(actor), jobs.order_by("pk").with_file_names().prefetch_related(Prefetch("steps", steps))
+    reader, found = Reader(actor), jobs.order_by("pk").with_file_names().prefetch_related("steps")
     return [job.seen_by(reader) for job in found]

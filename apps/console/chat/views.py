@@ -81,9 +81,7 @@ def _page(request: HttpRequest, conversation: Conversation) -> HttpResponse:
 
     # While it follows an answer, the page's script asks only for the latest messages.
     first = request.GET.get("from", "")
-    shown = to_show(
-        jobs.filter(pk__gte=int(first)) if first.isdecimal() and len(first) < 19 else jobs, actor, with_traces=is_test
-    )
+    shown = to_show(jobs.filter(pk__gte=int(first)) if first.isdecimal() and len(first) < 19 else jobs, actor)
     is_started = not conversation._state.adding
     panels = list(in_conversation(request, conversation)) if is_started else []
     context: dict[str, Any] = readiness(request, pipeline) | {

@@ -33,8 +33,7 @@ def answers_workbook(jobs: list[Job]) -> io.BytesIO:
     titles = list(dict.fromkeys(title for answer in answers for title in answer))
     rows: list[list[Any]] = [[_("Document"), *titles, _("Status"), _("Remarks")]]
     for job, answer in zip(jobs, answers, strict=True):
-        remarks = str(job.message or job.withheld or " ".join(map(str, job.notices)))
-        rows.append([job.attachments.all()[0].name, *map(answer.get, titles), str(job.status.label), remarks])
+        rows.append([job.attachments.all()[0].name, *map(answer.get, titles), str(job.status.label), _remarks(job)])
 
     book = Workbook()
     sheet = book.worksheets[0]
@@ -54,6 +53,13 @@ def answers_workbook(jobs: list[Job]) -> io.BytesIO:
     book.save(content)
     content.seek(0)
     return content
+
+
+def _remarks(job: Job) -> str:
+    remarks = [str(notice) for notice in job.notices]
+    if job.unverified:
+        remarks.append(_("Figures to check: %(figures)s.") % {"figures": " · ".join(job.unverified)})
+    return str(job.message or job.withheld or " ".join(remarks))
 
 
 def _cell_value(value: Any) -> Any:

@@ -41,7 +41,7 @@ def is_changing(job: Job) -> bool:
 def data_warnings(job: Job) -> list[str]:
     """What the tools' receipts said of their data, such as a newer file held for review. A model may not repeat it."""
     said = {str(notice) for notice in job.notices}
-    warnings = (step.receipt.get("notice") for step, _count in tool_calls(job) if step.receipt)
+    warnings = (step.receipt.get("notice") for step, _alike in tool_calls(job) if step.receipt)
     return [warning for warning in dict.fromkeys(warnings) if warning and warning not in said]
 
 
@@ -61,13 +61,13 @@ def progress(job: Job) -> str:
 
 
 @register.filter
-def tool_calls(job: Job) -> list[tuple[Step, int]]:
-    """Calls that differ only by their arguments are shown once, with their number."""
+def tool_calls(job: Job) -> list[tuple[Step, list[Step]]]:
+    """Calls that differ only by their arguments share a source line: the first, and them all."""
     alike: dict[tuple[object, ...], list[Step]] = {}
     for step in job.trace:
         if step.kind == Step.Kind.TOOL:
-            alike.setdefault((step.name, step.outcome, step.version_number), []).append(step)
-    return [(steps[0], len(steps)) for steps in alike.values()]
+            alike.setdefault((step.name, step.outcome, str(step.message), step.version_number), []).append(step)
+    return [(steps[0], steps) for steps in alike.values()]
 
 
 @register.filter

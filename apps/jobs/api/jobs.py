@@ -73,6 +73,9 @@ class JobSerializer(serializers.Serializer[Any]):
 class AnsweredJobSerializer(JobSerializer):
     files = serializers.ListField(source="attachments.all", child=serializers.CharField())
     answer = serializers.JSONField(allow_null=True, help_text="Markdown; an object for an extraction, or no agent.")
+    unverified = serializers.ListField(
+        child=serializers.CharField(), help_text="The answer's figures that neither a tool nor the user gave."
+    )
     withheld = api.NoteField(help_text="Why the caller may not read the answer and the calls' values, if so.")
     is_erased = serializers.BooleanField(help_text="Its conversation was deleted, and its text with it.")
 

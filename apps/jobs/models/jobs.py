@@ -84,6 +84,8 @@ class Job(Leased):
     message = NoteField(_("reason"), null=True)
     billed = models.BooleanField(_("billed"), default=False)
     answer = JsonTextField(_("answer"), null=True)
+    # The answer's figures that nobody gave the model, as it wrote them: see `apps.jobs.figures`.
+    unverified = JsonTextField(default=list)
     # See `apps.pipelines.readers`. A sub-pipeline's job starts with what the writer of its message had consulted.
     prompt_consulted = JsonTextField(default=list)
     consulted = JsonTextField(default=list)
@@ -148,7 +150,7 @@ class Job(Leased):
         if not reader.may_read(self.prompt_consulted, asked_by=self.user_id):
             job.prompt = ""
         if not reader.may_read(self.consulted, asked_by=self.user_id):
-            job.answer, job.withheld = None, WITHHELD
+            job.answer, job.unverified, job.withheld = None, [], WITHHELD
             job.trace = [step.without_values() if step.is_call else step for step in steps]
         else:
             job.trace = [step if reader.edits(self.pipeline_id) else step.for_members() for step in steps]

@@ -10,6 +10,8 @@ from apps.pipelines.sources import MAX_NAME_LENGTH
 class SubPipeline(models.Model):
     """`target`, as a tool of `pipeline`."""
 
+    LABEL = _("Sub-pipeline")
+
     pipeline = models.ForeignKey(Pipeline, models.CASCADE, editable=False, related_name="sub_pipelines")
     target = models.ForeignKey(Pipeline, models.PROTECT, verbose_name=_("pipeline to ask"), related_name="+")
     name = models.CharField(

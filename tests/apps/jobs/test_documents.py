@@ -141,7 +141,7 @@ def test_a_model_with_native_structured_output_is_asked_for_it_and_priced_from_t
     llm.add_agent(pipeline)
     llm.script(says({"total": 1250}))
 
-    job = member.post(f"{PIPELINE}/jobs/?wait=60", message="Total?", schema=SCHEMA).json()
+    job = member.post(f"{PIPELINE}/jobs/?wait=60", message="Total: 1 250", schema=SCHEMA).json()
 
     assert (job["answer"], job["cost"]) == ({"total": 1250}, "0.0006")
     assert llm.requests[0].body["response_format"]["json_schema"]["schema"]["required"] == ["total"]

@@ -18,7 +18,7 @@ from tests.support.services import WebhookReceiver, add_webhook
 from tests.support.tarifs import csv
 from tests.support.waiting import eventually
 
-SECRET = "margin-4471"
+SECRET = "MARGIN-4471"
 
 
 @pytest.fixture
@@ -58,7 +58,7 @@ def test_a_sub_pipelines_answer_is_not_for_the_calling_pipelines_editors(
     llm.script(fails(400, SECRET))
     assert member.call("ask", message="Margin?").status_code == 422
 
-    assert text_of(member.pages.get(path), ".answer").count(SECRET) == 2
+    assert text_of(member.pages.get(path), ".markdown").count(SECRET) == 2
     assert telling(editor) == set()
     first = Job.objects.earliest("pk")
     assert "Only the person who asked" in text_of(editor.pages.get(first.get_absolute_url()))

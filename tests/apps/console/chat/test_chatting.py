@@ -1,15 +1,17 @@
 import json
 import threading
 
+import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
+from django.utils.html import escape
 from playwright.sync_api import expect
 
 from apps.console.chat.markdown import render_markdown
 from apps.jobs.models import Conversation
 from tests.support.browser import screenshot
 from tests.support.chat import CHAT, TEST_PANEL, send
-from tests.support.models import calls
+from tests.support.models import calls, says
 from tests.support.pages import text_of
 from tests.support.people import NODE
 from tests.support.tarifs import BROKEN, csv
@@ -95,6 +97,49 @@ def test_an_answer_runs_nothing_and_loads_nothing():
     assert not [tag for tag in ("<script", "<img", 'href="javascript', "style=") if tag in html]
     assert '<td class="right"><strong>10</strong></td>' in html
     assert 'rel="noopener noreferrer nofollow"' in html
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "2*159 + 2*219",
+        "2*$159 + 2*$219",
+        "159 €*2 + 219 €*2",
+        "2 *159 + 2* 219",
+        "2 nights*159 + 3 nights*219",
+        "(1+2)*(3+4)*5",
+        "2**3 + 2**4",
+        "> 100 kg: 12 €",
+        ">= 20",
+    ],
+)
+def test_markdown_changes_no_number(text):
+    assert render_markdown(text) == f"<p>{escape(text)}</p>\n"
+
+
+def test_markdown_keeps_a_lists_numbers_and_its_emphasis():
+    html = render_markdown("10. **159**€\n25. *2 nights*\n\n> Quoted")
+
+    assert '<li value="10"><strong>159</strong>€</li>\n<li value="25"><em>2 nights</em></li>' in html
+    assert "<blockquote>" in html
+
+
+def test_a_made_up_figure_is_marked_above_the_tools_own_result(llm, node, visit, member):
+    llm.add_agent(node.pipeline)
+    guess = says("A1 costs 10.00 €, so **799.00 €** for the lot, or **85** %.")
+    llm.script(calls("price", sku="A1") + calls("price", sku="Z9"), guess, guess)
+    page = visit(CHAT, member)
+
+    answer = send(page, "How much is A1?")
+
+    expect(answer.locator("mark")).to_have_text(["799.00 €", "85"])
+    expect(answer.locator(".notice")).to_contain_text("No tool gave these figures")
+    expect(answer.locator(".failure")).to_have_text("No product has the reference Z9.")
+    expect(result := answer.locator(".call", has_text="Total")).to_be_hidden()
+    answer.get_by_text("tarifs.csv").click()
+    expect(result).to_be_visible()
+    expect(result).to_contain_text("sku = A1 Total10.00")
+    expect(send(page, "Thanks")).to_contain_text("No tool was used")
 
 
 def test_a_conversation_costs_the_same_queries_however_long_it_is(llm, node, writer, workers):

@@ -12,7 +12,7 @@ DOCUMENTS = "/pipelines/ventes/documents/"
 def test_values_are_extracted_into_a_workbook_where_text_stays_text(llm, pipeline, member, workers):
     llm.add_agent(pipeline)
     llm.script(calls("final_result", societe="=HYPERLINK(1)", total_ht=1250.5))
-    files = [SimpleUploadedFile("a.txt", b"An invoice."), SimpleUploadedFile("b.txt", b"")]
+    files = [SimpleUploadedFile("a.txt", b"Due: 1,250.50"), SimpleUploadedFile("b.txt", b"")]
 
     path = member.pages.post(DOCUMENTS, {"files": files, "message": "Read it.", "columns": "Société\r\nTotal HT"}).url
     workers.settle()
