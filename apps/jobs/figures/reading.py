@@ -6,8 +6,6 @@ from dataclasses import dataclass
 from decimal import Decimal
 from enum import Enum, auto
 
-from text_to_num import alpha2digit
-
 from apps.jobs.figures import dates
 from apps.jobs.figures.numbers import NUMBER, SPACE, Language, language_of, readings
 
@@ -81,6 +79,8 @@ def find_figures(text: str) -> list[Figure]:
 
 def in_digits(text: str) -> str:
     """With the numbers that it spells out written in digits. The languages share "six" and little else."""
+    from text_to_num import alpha2digit
+
     text = re.sub(r"\b(?:douzaine|dozen)\b", "12", text.encode(errors="replace").decode())
     language = language_of(text)
     for each in [language] if language else Language:
