@@ -12,6 +12,7 @@ from typing import Any
 from hns import registry
 from hns.calls import Call, answering
 from hns.database import Database
+from hns.declared import behind
 from hns.declared.importing import Import
 from hns.declared.package import Declared
 from hns.errors import Error, suggest
@@ -87,6 +88,8 @@ class Package:
         return {"info": info, "digest": digest}
 
     def call(self, call: Call, name: str, arguments: dict[str, Any]) -> Any:
+        if name == behind.REQUEST:
+            return wire.plain(behind.rows_behind(call, self.declared.tables, **arguments))
         if (tool := self.tools.get(name)) is None or not tool.is_for(call.caller):
             message = _("There is no tool named %(name)s.") % {"name": name[:80]}
             raise Error(f"{message} {suggest(name, (n for n, each in self.tools.items() if each.is_for(call.caller)))}")
