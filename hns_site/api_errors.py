@@ -4,15 +4,18 @@ import errno
 import logging
 from typing import Any
 
+from django.conf import settings
 from django.core.exceptions import ObjectDoesNotExist, RequestDataTooBig, SuspiciousOperation
 from django.db import DataError, OperationalError
 from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
+from django.shortcuts import render
 from django.utils.translation import gettext as _
-from django.views.defaults import page_not_found
+from django.views.defaults import bad_request, page_not_found
 from rest_framework import exceptions, status, views
 from rest_framework.response import Response
 
 from apps.core.errors import Forbidden, Refused
+from apps.sandbox.config import MB
 from apps.sandbox.errors import SandboxBusy, SandboxUnavailable, ScriptFailed
 
 logger = logging.getLogger(__name__)
@@ -31,7 +34,7 @@ def handle_exception(error: Exception, context: dict[str, Any]) -> Response | No
         logger.error("%s", outage, exc_info=error)
         return Response({"message": outage}, status.HTTP_503_SERVICE_UNAVAILABLE, headers={"Retry-After": "30"})
     if isinstance(error, RequestDataTooBig):
-        return Response({"message": _("The request is too large.")}, status.HTTP_413_REQUEST_ENTITY_TOO_LARGE)
+        return Response({"message": _too_large()}, status.HTTP_413_REQUEST_ENTITY_TOO_LARGE)
     if isinstance(error, RecursionError):
         error = exceptions.ParseError(_("The JSON is nested too deeply."))
     elif isinstance(error, SuspiciousOperation):  # too many fields or files
@@ -56,6 +59,20 @@ def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
     if request.path.startswith("/api/"):
         return JsonResponse({"message": exceptions.NotFound.default_detail}, status=status.HTTP_404_NOT_FOUND)
     return page_not_found(request, exception)
+
+
+def unreadable(request: HttpRequest, exception: Exception) -> HttpResponse:
+    """Outside REST, a body that is too large is found out before any view."""
+    if isinstance(exception, RequestDataTooBig):
+        return render(request, "413.html", {"reason": _too_large()}, status=status.HTTP_413_REQUEST_ENTITY_TOO_LARGE)
+    return bad_request(request, exception)
+
+
+def _too_large() -> str:
+    message = _(
+        "The request is too large. Apart from its files it may have %(limit)s MB, 3 more than HNS_MAX_ARGUMENTS_MB."
+    )
+    return message % {"limit": settings.DATA_UPLOAD_MAX_MEMORY_SIZE // MB}
 
 
 def _outage(error: Exception) -> str | None:

@@ -18,4 +18,5 @@ api: list[URLPattern | URLResolver] = [path("schema/", SchemaView.as_view(), nam
 
 urlpatterns = [path("api/", include((api, "api"))), path("admin/", admin.site.urls), *_routes("urls")]
 
+handler400 = "hns_site.api_errors.unreadable"
 handler404 = "hns_site.api_errors.not_found"

@@ -175,11 +175,13 @@ def _run_web(details: str = "") -> None:
     import uvicorn
     from django.conf import settings
 
+    from hns_site.deadline import DeadlineProtocol
+
     listener = _listen()
     print(f"Admin: {settings.HNS_PUBLIC_URL}/admin/\n{details}", flush=True)
     config = uvicorn.Config(
         "hns_site.asgi:application",
-        http="httptools",
+        http=DeadlineProtocol,
         lifespan="on",
         ws="none",
         log_config=None,

@@ -78,6 +78,7 @@ HNS_KEEP_AUDIT_DAYS = number("HNS_KEEP_AUDIT_DAYS", 0, minimum=0)
 
 # Only these are believed about a visitor's address, by which failed sign-ins are counted.
 HNS_TRUSTED_PROXIES = environment.networks("HNS_TRUSTED_PROXIES", "127.0.0.1,::1")
+HNS_REQUEST_SECONDS = number("HNS_REQUEST_SECONDS", 30, minimum=10)
 SECURE_HSTS_SECONDS = 365 * 86_400 if HNS_PUBLIC_URL.startswith("https:") else 0
 SILENCED_SYSTEM_CHECKS = [
     "security.W005",  # HSTS for subdomains, and

@@ -5,6 +5,7 @@ from django.core.management import call_command
 from drf_spectacular.generators import SchemaGenerator
 
 from apps.core.models import AuditEntry
+from tests.support import bearers
 from tests.support.people import NODE, PIPELINE
 from tests.support.tarifs import csv
 
@@ -118,3 +119,15 @@ def test_a_team_may_have_a_slash_in_its_name(admin):
     admin.post("teams/", name="R&D / Achats")
 
     assert admin.delete("teams/R%26D%20%2F%20Achats/").status_code == 204
+
+
+def test_a_request_that_is_too_large_names_its_limit_at_every_door(server, pipeline, admin):
+    text = "x" * 5 * 2**20
+    form = {"data": f"name={text}", "content_type": "application/x-www-form-urlencoded"}
+    refusals = [
+        admin.patch("pipelines/ventes/", instructions=text),
+        admin.pages.post("/keys/", **form),
+        bearers.http().post(f"{server}/mcp", content=text, headers=bearers.headers(admin.key)),
+    ]
+
+    assert [(each.status_code, "HNS_MAX_ARGUMENTS_MB" in each.text) for each in refusals] == [(413, True)] * 3

@@ -13,6 +13,7 @@ from django.conf import settings
 
 from apps.core import leases, loop
 from apps.core.models import Leased
+from hns_site.deadline import DeadlineProtocol
 from hns_site.processes import run_worker
 from tests.support.waiting import eventually
 
@@ -81,7 +82,7 @@ def web_server():
     listener = socket.create_server(("127.0.0.1", 0))
     # asyncio leaves this out on such a socket, and each answer on a kept connection would wait 40 ms.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-    options = {"http": "httptools", "lifespan": "off", "ws": "none", "log_config": None, "access_log": False}
+    options = {"http": DeadlineProtocol, "lifespan": "off", "ws": "none", "log_config": None, "access_log": False}
     server = uvicorn.Server(uvicorn.Config(application, **options))
 
     async def start():
