@@ -9,6 +9,8 @@ COPY . .
 RUN /opt/hns/bin/pip install --no-cache-dir --no-deps .
 
 FROM python:3.11-slim
+# The image's standard library comes without bytecode, and no process here may write it: each would compile it anew.
+RUN python -m compileall -q -x '/(test|tests|site-packages)/' "$(python -c 'import sysconfig; print(sysconfig.get_path("stdlib"))')"
 RUN useradd --uid 10001 --no-create-home hns && install -d -o hns -m 700 /var/lib/hns
 COPY --from=build /opt/hns /opt/hns
 ENV PATH=/opt/hns/bin:$PATH HNS_HOME=/var/lib/hns HNS_HOST=0.0.0.0
