@@ -86,6 +86,29 @@ def change_user(*, actor: Actor, user: User, password: str | None = None, **valu
     return user
 
 
+def set_membership(*, actor: Actor, users: Iterable[User], team: Team, is_member: bool) -> int:
+    """For all of them or for none. Gives the number of those who were not so already."""
+    actor.require_administrator()
+    with revision.locked():
+        members = set(team.members.all())
+        changing = [user for user in users if (user in members) != is_member]
+        for user in changing:
+            change_user(actor=actor, user=user, teams=set(Team.objects.filter(members=user)) ^ {team})
+    return len(changing)
+
+
+def set_active(*, actor: Actor, users: Iterable[User], is_active: bool) -> int:
+    """For all of them or for none. Gives the number of those who were not so already."""
+    actor.require_administrator()
+    with revision.locked():
+        changing = list(User.objects.filter(pk__in=[user.pk for user in users]).exclude(is_active=is_active))
+        if any(user.pk == actor.user_id for user in changing):
+            raise Refused(note("You are among them, and would be locked out. Leave yourself out."))
+        for user in changing:
+            change_user(actor=actor, user=user, is_active=is_active)
+    return len(changing)
+
+
 def _require_own_names(user: User, changed: set[str]) -> None:
     """People mistake "Lea" for "lea", and a service key or a forgotten password finds someone by their address."""
     others = User.objects.exclude(pk=user.pk)

@@ -22,9 +22,12 @@ MOST_NAMES = 20
 
 def without_team(team: Team) -> Iterator[str]:
     members = team.members.filter(is_active=True, is_superuser=False)
+    for pipeline in team.edited_pipelines.all():
+        if editors := _unless_editors(members, pipeline, team):
+            yield _("%(people)s can no longer edit %(pipeline)s.") % {"people": _names(editors), "pipeline": pipeline}
     for pipeline in team.pipelines.all():
         others = pipeline.teams.exclude(pk=team.pk)
-        if leaving := members.exclude(teams__in=others).exclude(edited_pipelines=pipeline):
+        if leaving := _unless_editors(members.exclude(teams__in=others), pipeline, team):
             yield _("%(people)s can no longer use %(pipeline)s.") % {"people": _names(leaving), "pipeline": pipeline}
         for node in Node.objects.filter(pipeline=pipeline).select_related("pipeline"):
             if writers := _writers_through(team, members, node):
@@ -77,12 +80,17 @@ def without_agent(assignment: Assignment) -> Iterator[str]:
     yield from _stopped_scenarios(pipeline, lambda document: any(job.role_id == key for job in document.jobs))
 
 
+def _unless_editors(people: QuerySet[User], pipeline: Pipeline, team: Team) -> QuerySet[User]:
+    """Less those who edit the pipeline even without the team."""
+    return people.exclude(edited_pipelines=pipeline).exclude(teams__in=pipeline.editor_teams.exclude(pk=team.pk))
+
+
 def _writers_through(team: Team, members: QuerySet[User], node: Node) -> QuerySet[User]:
     """Those whose right to write needs the team: it holds the right, or it is their only way into the pipeline."""
     others = node.pipeline.teams.exclude(pk=team.pk)
     named = members.filter(pk__in=node.writer_users.all())
     writers = members if node.writer_teams.contains(team) else named
-    writers = writers.exclude(pk__in=named.filter(teams__in=others)).exclude(edited_pipelines=node.pipeline)
+    writers = _unless_editors(writers.exclude(pk__in=named.filter(teams__in=others)), node.pipeline, team)
     return writers.exclude(teams__in=node.writer_teams.exclude(pk=team.pk))
 
 

@@ -63,7 +63,10 @@ class Strict(serializers.Serializer[Any]):
     def to_internal_value(self, data: Any) -> Any:
         if isinstance(data, Mapping):
             _require_storable(data)
-        values = super().to_internal_value(data)
+        try:
+            values = super().to_internal_value(data)
+        except OverflowError:  # DRF lets it through from a date that leaves no room for its time zone
+            raise serializers.ValidationError({"non_field_errors": [_("A date is out of range.")]}) from None
         _require_storable(values)  # a form's JSON was still text above
         if unknown := sorted(set(data) - set(self.fields)):
             raise serializers.ValidationError({name: [_("There is no such field.")] for name in unknown})

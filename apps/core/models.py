@@ -30,6 +30,8 @@ class StoredFile(models.Model):
 
 
 class AuditEntry(models.Model):
+    EXPORTED = ("at", "actor", "event", "subject", "description")
+
     at = models.DateTimeField(_("date"), default=timezone.now, db_index=True)
     user = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+")
     actor = models.CharField(_("who"), max_length=150)

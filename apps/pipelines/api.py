@@ -11,7 +11,7 @@ from rest_framework.response import Response
 from rest_framework.routers import SimpleRouter
 
 from apps.accounts.api import teams_field, users_field
-from apps.core import api
+from apps.core import api, logs
 from apps.pipelines import services
 from apps.pipelines.calls import UnknownTool, call_tool_blocking
 from apps.pipelines.models import Call, Door, Pipeline
@@ -24,11 +24,12 @@ UNDER_PIPELINE = r"pipelines/(?P<pipeline>[-\w]+)"
 class PipelineSerializer(api.ModelSerializer):
     teams = teams_field()
     editors = users_field()
+    editor_teams = teams_field()
     mcp_url = serializers.URLField(read_only=True)
 
     class Meta:
         model = Pipeline
-        fields = ["slug", "name", "instructions", "teams", "editors", "mcp_url"]
+        fields = ["slug", "name", "instructions", "teams", "editors", "editor_teams", "mcp_url"]
 
 
 class ToolSerializer(serializers.Serializer[Any]):
@@ -52,9 +53,30 @@ class ResultSerializer(serializers.Serializer[Any]):
 
 
 class CallSerializer(api.ModelSerializer):
+    pipeline = serializers.SlugField(source="pipeline.slug", read_only=True)
+
     class Meta:
         model = Call
-        fields = ["id", "at", "caller", "door", "tool", "arguments", "data_version", "error", "log", "milliseconds"]
+        fields = [
+            *("id", "at", "pipeline", "caller", "door", "tool", "arguments"),
+            *("data_version", "error", "log", "milliseconds"),
+        ]
+
+
+class CallFilters(logs.Filters):
+    caller = serializers.CharField(required=False)
+    tool = serializers.CharField(required=False)
+    door = serializers.ChoiceField(Door.choices, required=False)
+    outcome = serializers.ChoiceField(["answered", "error"], required=False)
+
+    def validate(self, lookups: dict[str, Any]) -> dict[str, Any]:
+        if outcome := lookups.pop("outcome", None):
+            lookups["error" if outcome == "answered" else "error__gt"] = ""
+        return lookups
+
+
+class AllCallFilters(CallFilters):
+    pipeline = serializers.CharField(source="pipeline__slug", required=False)
 
 
 class PipelineViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, api.ViewSet):
@@ -64,7 +86,7 @@ class PipelineViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, api.View
     lookup_url_kwarg = "pipeline"
 
     def get_queryset(self) -> QuerySet[Pipeline]:
-        return Pipeline.objects.visible_to(self.actor).prefetch_related("teams", "editors")
+        return Pipeline.objects.visible_to(self.actor).prefetch_related("teams", "editors", "editor_teams")
 
     def create(self, request: Request) -> Response:
         self.actor.require_administrator()
@@ -108,9 +130,24 @@ class ToolViewSet(PipelinePartViewSet):
             return Response({"message": str(error)}, status.HTTP_422_UNPROCESSABLE_ENTITY)
 
 
-class CallViewSet(mixins.ListModelMixin, PipelinePartViewSet):
+@logs.described_with(AllCallFilters)
+class AllCallsViewSet(logs.LogViewSet):
+    """The calls of every pipeline that the caller edits."""
+
     queryset = Call.objects.none()
     serializer_class = CallSerializer
+    filters = AllCallFilters
+
+    def get_queryset(self) -> QuerySet[Call]:
+        # Joined, since the last calls of a deleted pipeline may be written after it has gone.
+        return Call.objects.visible_to(self.actor).select_related("pipeline")
+
+
+@logs.described_with(CallFilters)
+class CallViewSet(logs.LogViewSet, PipelinePartViewSet):
+    queryset = Call.objects.none()
+    serializer_class = CallSerializer
+    filters = CallFilters
 
     def get_queryset(self) -> QuerySet[Call]:
         self.pipeline.require_editor(self.actor)
@@ -120,6 +157,7 @@ class CallViewSet(mixins.ListModelMixin, PipelinePartViewSet):
 router = SimpleRouter()
 router.register("pipelines", PipelineViewSet)
 router.register(f"{UNDER_PIPELINE}/calls", CallViewSet)
+router.register("calls", AllCallsViewSet, basename="all-calls")
 urlpatterns = [
     *router.urls,
     path("pipelines/<slug:pipeline>/tools/", ToolViewSet.as_view({"get": "index"}), name="tool-list"),

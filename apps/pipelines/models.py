@@ -26,7 +26,9 @@ class PipelineQuerySet(models.QuerySet["Pipeline"]):
     def editable_by(self, actor: Actor) -> Self:
         if actor.is_administrator or actor.edits_every_pipeline:
             return self._reached_by(actor)
-        return self._reached_by(actor).filter(editors__in=actor.user_ids)
+        named = models.Q(pk__in=Pipeline.objects.filter(editors__in=actor.user_ids))
+        through_teams = models.Q(pk__in=Pipeline.objects.filter(editor_teams__in=actor.team_ids))
+        return self._reached_by(actor).filter(named | through_teams)
 
     def _reached_by(self, actor: Actor) -> Self:
         return self if actor.only_pipelines is None else self.filter(pk__in=actor.only_pipelines)
@@ -51,6 +53,13 @@ class Pipeline(models.Model):
         related_name="edited_pipelines",
         blank=True,
         help_text=_("They configure the pipeline, choose its data and read its logs."),
+    )
+    editor_teams = models.ManyToManyField(
+        Team,
+        verbose_name=_("editor teams"),
+        related_name="edited_pipelines",
+        blank=True,
+        help_text=_("All their members are editors."),
     )
     limited_keys = models.ManyToManyField(ApiKey, related_name="pipelines", editable=False)
 
@@ -83,17 +92,25 @@ class Pipeline(models.Model):
             raise Forbidden(note("Only an editor of this pipeline can do this."))
 
     def people_known_to(self, actor: Actor) -> dict[str, models.QuerySet[Any]]:
-        """The choices for `teams` and `editors`. An editor knows her own teams, and those who are on the pipeline."""
+        """The choices for its teams and editors. An editor knows her own teams, and those who are on the pipeline."""
         teams, users = Team.objects.all(), User.objects.all()
         if not (actor.is_administrator or actor.edits_every_pipeline):
-            teams = teams.filter(models.Q(pk__in=actor.team_ids) | models.Q(pk__in=self.teams.all()))
+            on_it = models.Q(pk__in=self.teams.all()) | models.Q(pk__in=self.editor_teams.all())
+            teams = teams.filter(models.Q(pk__in=actor.team_ids) | on_it)
             members = User.objects.filter(teams__pipelines=self, is_active=True)
             users = users.filter(models.Q(pk__in=members) | models.Q(pk__in=self.editors.all()))
-        return {"teams": teams, "editors": users}
+        return {"teams": teams, "editors": users, "editor_teams": teams}
+
+    def all_editors(self) -> set[User]:
+        """By name or through a team. It makes no query after a prefetch of `editors` and `editor_teams__members`."""
+        return {*self.editors.all(), *(user for team in self.editor_teams.all() for user in team.members.all())}
+
+    def active_editors(self) -> list[User]:
+        return sorted((user for user in self.all_editors() if user.is_active), key=str)
 
     def people_to_notify(self) -> list[User]:
         """The editors; with none, the administrators, so that a failing source never goes unheard."""
-        return list(self.editors.filter(is_active=True) or User.objects.filter(is_active=True, is_superuser=True))
+        return self.active_editors() or list(User.objects.filter(is_active=True, is_superuser=True))
 
 
 class Door(models.TextChoices):
@@ -116,6 +133,18 @@ class CallQuerySet(models.QuerySet["Call"]):
 class Call(models.Model):
     # In place of an error's words: the call still counts as failed.
     NOT_KEPT = "—"
+    EXPORTED = (
+        "at",
+        "pipeline__slug",
+        "caller",
+        "door",
+        "tool",
+        "arguments",
+        "data_version",
+        "milliseconds",
+        "error",
+        "log",
+    )
 
     # Rows are written in batches, a moment after the call: a pipeline deleted meanwhile must not fail the batch.
     pipeline = models.ForeignKey(

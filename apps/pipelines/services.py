@@ -28,7 +28,7 @@ def change_pipeline(*, actor: Actor, pipeline: Pipeline, **values: Any) -> Pipel
                 raise Refused(
                     note("Only an administrator can add %(names)s to this pipeline.", names=names), field=name
                 )
-        if editing.save(pipeline, values, actor=actor) & {"teams", "editors"}:
+        if editing.save(pipeline, values, actor=actor) & {"teams", "editors", "editor_teams"}:
             memberships_changed.send(Pipeline, actor=actor)
     return pipeline
 

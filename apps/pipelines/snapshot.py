@@ -18,15 +18,17 @@ class Snapshot:
     own_instructions: str
     team_ids: frozenset[int]
     editor_ids: frozenset[int]
+    editor_team_ids: frozenset[int]
     sources: tuple[ToolSource, ...]
     routes: Mapping[str, tuple[ToolSource, Tool]]
     reviewed_routes: Mapping[str, tuple[ToolSource, Tool]]
 
     def is_editor(self, actor: Actor) -> bool:
-        return actor.is_administrator or actor.edits_every_pipeline or actor.user_id in self.editor_ids
+        is_named = actor.user_id in self.editor_ids or not self.editor_team_ids.isdisjoint(actor.team_ids)
+        return is_named or actor.is_administrator or actor.edits_every_pipeline
 
     def admits(self, actor: Actor) -> bool:
-        return actor.reaches(self.id) and (self.is_editor(actor) or not self.team_ids.isdisjoint(actor.team_ids))
+        return actor.reaches(self.id) and (not self.team_ids.isdisjoint(actor.team_ids) or self.is_editor(actor))
 
     def tools(self, context: CallContext) -> list[Tool]:
         return [*(tool for source, tool in self.routes.values() if context.allows(source)), STATUS_TOOL]
@@ -55,6 +57,7 @@ def take_snapshot(pipeline: Pipeline) -> Snapshot:
         own_instructions=pipeline.instructions,
         team_ids=frozenset(pipeline.teams.values_list("pk", flat=True)),
         editor_ids=frozenset(pipeline.editors.values_list("pk", flat=True)),
+        editor_team_ids=frozenset(pipeline.editor_teams.values_list("pk", flat=True)),
         sources=sources,
         routes={name: route for name, route in routes.items() if name not in reviewed},
         reviewed_routes={name: route for name, route in routes.items() if name in reviewed},

@@ -13,7 +13,7 @@ STALE = "Someone changed this after you opened the page."
 # The pages whose forms make, start or decide something, and so cannot undo a change. Any other form must carry a stamp.
 CREATING = re.compile(
     r".*_(add|new|create|attach|add_sub_pipeline|ask|import|spreadsheet|spreadsheet_columns|start|try)"
-    r"|admin:(try_tool|packages_packageversion_(change|revoke)|scenarios_run_change)"
+    r"|admin:(try_tool|accounts_user_changelist|packages_packageversion_(change|revoke)|scenarios_run_change)"
     r"|chat:.*|members:keys|upload|login|password_.*"
 )
 # About half of the work, which two processes can then share.

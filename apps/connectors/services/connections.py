@@ -66,7 +66,7 @@ def _save(actor: Actor, connection: Connection, values: dict[str, Any]) -> Conne
 def _announce(connection: Connection, pipeline: Pipeline, actor: Actor) -> None:
     notify(
         "connection.granted",
-        users=pipeline.editors.filter(is_active=True).exclude(pk__in=actor.user_ids),
+        users=[user for user in pipeline.active_editors() if user.pk != actor.user_id],
         subject=note("%(pipeline)s can now use %(name)s", pipeline=pipeline, name=connection),
         message=note("An administrator has granted this connection to the pipeline. You can choose it for a tool."),
         path=reverse("admin:connectors_outsidetool_pipeline", args=[pipeline.pk]),

@@ -9,7 +9,7 @@ from django.template.defaultfilters import floatformat, truncatechars
 from django.utils.html import format_html
 from django.utils.translation import gettext_lazy as _
 
-from apps.console.admin_base import LogAdmin
+from apps.console.logs.exporting import ExportedLogAdmin, PeriodFilter
 from apps.core.actors import actor_of
 from apps.pipelines.models import Call, Pipeline
 
@@ -40,12 +40,12 @@ class OutcomeFilter(admin.SimpleListFilter):
 
 
 @admin.register(Call)
-class CallAdmin(LogAdmin):
+class CallAdmin(ExportedLogAdmin):
     open_to_editors = True
     position = 10
     introduction = _("Each call of a tool: who asked what, and which version of the data answered.")
     list_display = ["at", "pipeline", "call", "caller", "version", "duration", "outcome"]
-    list_filter = [PipelineFilter, OutcomeFilter, "door", "at"]
+    list_filter = [PipelineFilter, OutcomeFilter, "door", PeriodFilter]
     search_fields = ["tool", "caller", "arguments"]
     search_help_text = _("A tool, a caller, or a value among the arguments.")
     # By date, because that is how a pipeline's calls are indexed. A join would keep the database from that index.

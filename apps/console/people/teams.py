@@ -41,11 +41,11 @@ class TeamAdmin(ServiceAdmin):
     add_label = _("Add a team")
     introduction = _("A pipeline is opened to teams, whose members can then call its tools.")
     form = TeamForm
-    list_display = ["name", "member_count", "pipeline_names"]
+    list_display = ["name", "member_count", "pipeline_names", "edited_names"]
     search_fields = ["name"]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Team]:
-        teams: QuerySet[Team] = super().get_queryset(request).prefetch_related("pipelines")
+        teams: QuerySet[Team] = super().get_queryset(request).prefetch_related("pipelines", "edited_pipelines")
         return teams.annotate(member_count=Count("members")).order_by("name")
 
     def get_fields(self, request: HttpRequest, obj: Team | None = None) -> Any:
@@ -59,6 +59,10 @@ class TeamAdmin(ServiceAdmin):
     @admin.display(description=_("pipelines"))
     def pipeline_names(self, team: Team) -> str:
         return ", ".join(map(str, team.pipelines.all()))
+
+    @admin.display(description=_("edits"))
+    def edited_names(self, team: Team) -> str:
+        return ", ".join(map(str, team.edited_pipelines.all()))
 
     def create(self, actor: Actor, values: dict[str, Any]) -> Team:
         return services.create_team(actor=actor, **values)

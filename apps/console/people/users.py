@@ -8,6 +8,7 @@ from django.utils.translation import gettext_lazy as _
 from apps.accounts import passwords, services
 from apps.accounts.models import User
 from apps.console.admin_base import Checklist, Section, ServiceAdmin
+from apps.console.people import bulk
 from apps.core.actors import Actor, actor_of
 from apps.core.errors import Refused
 
@@ -20,6 +21,7 @@ class UserAdmin(ServiceAdmin):
     list_display = ["username", "full_name", "email", "team_names", "is_superuser", "is_active", "last_login"]
     list_filter = ["teams", "is_superuser", "is_active"]
     search_fields = ["username", "first_name", "last_name", "email"]
+    actions = bulk.ACTIONS
     formfield_overrides = {ManyToManyField: {"widget": Checklist}}
     change_form_template = "accounts/admin/user.html"
 

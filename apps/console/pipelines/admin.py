@@ -24,8 +24,11 @@ from apps.pipelines.sources import load_sources
 class PipelineForm(forms.ModelForm[Pipeline]):
     class Meta:
         model = Pipeline
-        fields = ["name", "slug", "instructions", "teams", "editors"]
-        widgets = {"teams": Checklist, "editors": Checklist, "instructions": forms.Textarea({"rows": 5, "cols": 80})}
+        fields = ["name", "slug", "instructions", "teams", "editors", "editor_teams"]
+        widgets = {
+            **dict.fromkeys(["teams", "editors", "editor_teams"], Checklist),
+            "instructions": forms.Textarea({"rows": 5, "cols": 80}),
+        }
 
 
 @admin.register(Pipeline)

@@ -36,7 +36,7 @@ def upload(request: HttpRequest, pipeline: str, node: str) -> HttpResponse:
         "node": target,
         "may_write": target.is_writable_by(actor),
         "is_editor": target.pipeline.is_editable_by(actor),
-        "editors": target.pipeline.editors.filter(is_active=True),
+        "editors": target.pipeline.active_editors(),
         "stopped": None if target.approved_versions() else target.why_not_serving(),
         "notices": node_notices(target),
         "drop_zone": drop_zone(target),

@@ -29,7 +29,9 @@ class NodeQuerySet(models.QuerySet["Node"]):
         held = Node.objects.filter(pk=models.OuterRef("pk"), versions__review=Review.WAITING)
         return (
             self.select_related("pipeline", "package", "package_version__package", "current", "watch")
-            .prefetch_related("granted_packages", "package__owners", "pipeline__editors")
+            .prefetch_related(
+                "granted_packages", "package__owners", "pipeline__editors", "pipeline__editor_teams__members"
+            )
             .annotate(has_held_version=models.Exists(held))
         )
 
@@ -217,7 +219,7 @@ class Node(models.Model):
         return (
             package.is_shared
             or package in self.granted_packages.all()
-            or not set(package.owners.all()).isdisjoint(self.pipeline.editors.all())
+            or not set(package.owners.all()).isdisjoint(self.pipeline.all_editors())
         )
 
     def approved_versions(self) -> list[PackageVersion]:

@@ -1,11 +1,11 @@
-"""Signing in, users, teams and keys, OAuth, and the members' own pages."""
+"""Signing in, users, teams and keys, OAuth, the logs' exports, and the members' own pages."""
 
 from urllib.parse import urlsplit
 
 from apps.accounts import passwords
 from apps.core.actors import SYSTEM
 from apps.oauth.services import connect, register_application
-from tests.roles.table import ADMINS, EVERYONE, MEMBERS, SIGNED_IN, Route
+from tests.roles.table import ADMINS, EDITORS, EVERYONE, MEMBERS, SIGNED_IN, STAFF, Route
 from tests.roles.tables.admin import NOBODY, model_routes
 from tests.support.oauth import CALLBACK, Assistant
 
@@ -61,12 +61,26 @@ ROUTES = [
     Route("POST", "/applications/{members_connection.pk}/disconnect/", OWNER),
     # The admin
     *managed("accounts/user", "members_user"),
+    Route(
+        "POST",
+        "/admin/accounts/user/",
+        ADMINS,
+        lambda world: {"action": "deactivate", "_selected_action": world.members_user.pk, "confirm": ""},
+    ),
     *managed("accounts/team", "team", delete=ADMINS),
     *managed("accounts/apikey", "members_key"),
     Route("POST", "/admin/accounts/apikey/{members_key.pk}/revoke/", ADMINS),
     *managed("oauth/registeredapplication", "application", delete=ADMINS),
     *model_routes("oauth/connection", "members_connection", listing=ADMINS, view=ADMINS),
     Route("POST", "/admin/oauth/connection/{members_connection.pk}/disconnect/", ADMINS),
+    # The logs
+    Route("GET", "/admin/core/auditentry/export/", ADMINS),
+    Route("GET", "/admin/pipelines/call/export/", STAFF),
+    Route("GET", "/api/audit/", ADMINS),
+    Route("GET", "/api/audit/export/", ADMINS),
+    Route("GET", "/api/calls/", SIGNED_IN),  # of the pipelines that they edit, if any
+    Route("GET", "/api/calls/export/", SIGNED_IN),
+    Route("GET", "/api/pipelines/ventes/calls/export/", EDITORS),
     # REST
     Route("GET", "/api/teams/", ADMINS),
     Route("POST", "/api/teams/", ADMINS, {"name": "Autre"}),
