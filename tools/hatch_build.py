@@ -7,7 +7,7 @@ from babel.messages.mofile import write_mo
 from babel.messages.pofile import read_po
 from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 
-ASSETS = ("examples", "locale", "static", "templates")
+ASSETS = ("docs", "examples", "locale", "static", "templates")
 
 
 class Hook(BuildHookInterface):

@@ -39,5 +39,8 @@ def require_usable_schema(schema: object) -> None:
     try:
         TypeAdapter(answer_type(schema)).json_schema()  # only this follows every reference
     except (UserError, LookupError, TypeError, RecursionError) as error:
-        cause = str(error).removeprefix("`StructuredDict(validate=True)` ")
+        if place := getattr(error.__cause__, "absolute_path", None):
+            cause = note("%(place)s has a value that JSON Schema does not allow.", place=".".join(map(str, place)))
+        else:
+            cause = note("Each $ref must lead to one of its $defs, and not back to itself.")
         raise Refused(note("This JSON schema cannot be used: %(cause)s", cause=cause), field="schema") from None

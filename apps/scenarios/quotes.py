@@ -10,6 +10,7 @@ from uuid import UUID
 from django.db.models import QuerySet
 from django.utils import timezone
 
+from apps.jobs.models import Step
 from apps.pipelines.sources import CallContext
 from apps.scenarios.format.checked import Checked
 from apps.scenarios.models import Quote, Scenario
@@ -37,7 +38,7 @@ class Quotes:
         Quote.objects.filter(conversation=None, told_at__lt=timezone.now() - REMEMBERED_FOR).delete()
         unaccepted, session = [], self._context.session_id
         for checked in checks:
-            quote = self._of(checked).first() or Quote(**self._owner, phase=checked.phase, result=checked.result)
+            quote = self._of(checked).first() or self._first(checked)
             if differs := checked.differs_from(quote.result):
                 quote.previous, quote.changed_in = quote.result, session
             if quote.arguments_sha256 != (sha256 := self._sha256(checked)):
@@ -55,6 +56,21 @@ class Quotes:
                 self._of(checked).update(previous=None)
             else:
                 self._of(checked).delete()
+
+    def _first(self, checked: Checked) -> Quote:
+        """The agent may have quoted by calling the check's tool itself, in an earlier message."""
+        quote = Quote(**self._owner, phase=checked.phase, result=checked.result)
+        if self._conversation is None:
+            return quote
+        earlier = Step.objects.filter(job__conversation=self._conversation, job__ended_at__isnull=False)
+        calls = list(
+            earlier.filter(kind=Step.Kind.TOOL, name=checked.tool, outcome=Step.SUCCEEDED).exclude(result=None)
+        )
+        if same := [call for call in calls if call.arguments == checked.arguments]:
+            quote.result, quote.arguments_sha256 = same[-1].result.get("result"), self._sha256(checked)
+        elif calls and all(checked.differs_from(call.result.get("result")) for call in calls):
+            quote.result = calls[-1].result.get("result")
+        return quote
 
     def _of(self, checked: Checked) -> QuerySet[Quote]:
         quotes = Quote.objects.filter(**self._owner, phase=checked.phase)

@@ -1,12 +1,14 @@
 """Whether a scenario can run in a pipeline as it stands."""
 
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from typing import Any
 
-from apps.agents.models import Assignment
+from apps.agents.models import AgentVersion, Assignment
 from apps.core.errors import Refused
 from apps.core.notes import Note, note
 from apps.jobs.tool_source import SubPipelineSource
+from apps.llm.prices import why_unpriced
 from apps.pipelines.models import Pipeline
 from apps.pipelines.snapshot import Snapshot, take_snapshot
 from apps.pipelines.sources import Tool
@@ -22,7 +24,7 @@ def validate(pipeline: Pipeline, source: str, *, key: str | None = None) -> Read
     if document := reading.document:
         if key and document.pipeline_id != key:
             reading.add([Fault(("pipeline_id",), note("A scenario's id cannot change: this one is %(id)s.", id=key))])
-        reading.add([*obstacles(pipeline, document), *_unreviewed(pipeline, document)])
+        reading.add([*obstacles(pipeline, document), *_unreviewed(pipeline, document), *_unpriced(pipeline, document)])
     return reading
 
 
@@ -105,3 +107,21 @@ def _unreviewed(pipeline: Pipeline, document: Document) -> Iterator[Fault]:
         if phase.check and phase.check.tool_name in reviewed:
             cause = note("%(tool)s is under review, so a check cannot call it.", tool=phase.check.tool_name)
             yield Fault(("phases", index, "check"), cause)
+
+
+def _unpriced(pipeline: Pipeline, document: Document) -> Iterator[Fault]:
+    """The dry run says what a run may cost at most, which must not be a promise that nothing keeps."""
+    for located in document.all_steps():
+        with suppress(Refused):  # an obstacle, which has been told
+            reasons = (why_unpriced(version.choice()) for version in _agents_of(pipeline, located))
+            if reason := next(filter(None, reasons), None):
+                cause = note("Its budget of %(limit)s USD cannot be enforced.", limit=located.step.budget)
+                yield Fault((*located.place, "budget_class"), Note.join([cause, reason]))
+
+
+def _agents_of(pipeline: Pipeline, located: Located) -> list[AgentVersion]:
+    if located.step.prompt:
+        return [connectors.find_role(pipeline, located.job)[1]]
+    link = pipeline.sub_pipelines.filter(name=located.step.tool_name).first()
+    working = link.target.assignments.exclude(role=Assignment.Role.STANDBY) if link else ()
+    return [each.agent.current for each in working if each.agent.current]

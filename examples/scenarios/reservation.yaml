@@ -39,6 +39,7 @@ phases:
         depart: input.depart
         adultes: input.adultes
         enfants: input.enfants
+      ignores: [chambres_libres]  # any other change in the quote is put to the guest again
   - id: client
     name: Le client
     instructions: Annoncez le total du devis. Si le client veut réserver, demandez son nom et son adresse e-mail.

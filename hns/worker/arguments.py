@@ -10,6 +10,7 @@ from pydantic_core import ErrorDetails, from_json, to_json
 
 from hns.errors import Error, suggest
 from hns.i18n import gettext as _
+from hns.worker.causes import cause_of
 from hns.worker.schema import JSON_TYPES, Schema, choices, is_nullable, portable
 
 # n8n adds the fields of the item that it is working on to every call.
@@ -152,6 +153,6 @@ def _explain(fault: ErrorDetails) -> str:
         return _("Unknown argument.")
     received = json.dumps(fault["input"], ensure_ascii=False, default=str)
     return _("%(cause)s (received %(value)s).") % {
-        "cause": fault["msg"].removeprefix("Value error, ").rstrip("."),
+        "cause": cause_of(fault),
         "value": received if len(received) <= 80 else f"{received[:80]}…",
     }

@@ -28,5 +28,6 @@ FORMAT_MODULE_PATH = "apps.console.formats"
 
 # Served from where they are installed, so that there is no collectstatic step to forget.
 STATIC_URL = "/static/"
+MANUAL_ROOT = ASSETS / "docs"
 STATICFILES_DIRS = [ASSETS / "static"]
 WHITENOISE_USE_FINDERS = True

@@ -31,8 +31,11 @@ class JsonText(forms.CharField):
         try:
             parsed = json.loads(text) if text else None
             json.dumps(parsed, ensure_ascii=False, allow_nan=False).encode()  # refuses NaN and lone surrogates
-        except (ValueError, RecursionError) as error:
-            raise forms.ValidationError(_("This is not valid JSON: %(cause)s") % {"cause": error}) from None
+        except json.JSONDecodeError as error:
+            where = _("See line %(line)s, column %(column)s.") % {"line": error.lineno, "column": error.colno}
+            raise forms.ValidationError(" ".join([_("This is not valid JSON."), where])) from None
+        except (ValueError, RecursionError):
+            raise forms.ValidationError(_("This is not valid JSON.")) from None
         return parsed
 
 

@@ -1,13 +1,18 @@
 from typing import Any
 
 from django import forms
-from django.http import QueryDict
+from django.http import HttpRequest, QueryDict
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
 from apps.console.forms.arguments import ArgumentsForm, JsonText
-from apps.console.forms.stamps import StampedForm
+from apps.console.forms.refusals import refusal_on
+from apps.console.forms.stamps import StampedForm, posted
+from apps.console.scenarios.step_form import StepForm
 from apps.core.errors import Refused
+from apps.pipelines.models import Pipeline
+from apps.pipelines.snapshot import Snapshot
+from apps.scenarios import connectors
 from apps.scenarios.format.reading import read
 from apps.scenarios.format.text import SCENARIO_LIMIT, read_file
 from apps.scenarios.models import Release, Review, Scenario
@@ -29,6 +34,32 @@ class SourceForm(StampedForm, forms.Form):
                 self.cleaned_data["source"] = read_file(file, SCENARIO_LIMIT)
             except Refused as refusal:
                 self.add_error("file", str(refusal))
+
+
+class Writing:
+    """The text's form, and the one that adds a step to it."""
+
+    def __init__(
+        self, request: HttpRequest, pipeline: Pipeline, snapshot: Snapshot, source: str, *, is_new: bool
+    ) -> None:
+        self._request, self._pipeline, self._snapshot = request, pipeline, snapshot
+        self.form = SourceForm(posted(request), request.FILES or None, initial={"source": source})
+        typed = self.form.cleaned_data["source"] if self.form.is_valid() else source
+        self.step = StepForm(snapshot, typed, posted(request), is_new=is_new)
+
+    def text_to_save(self) -> str | None:
+        if not self.form.is_valid() or "choose_tool" in self._request.POST:
+            return None
+        if "add_step" not in self._request.POST:
+            return str(self.form.cleaned_data["source"])
+        if self.step.is_valid():
+            with refusal_on(self.step):
+                return self.step.written(self._pipeline)
+        return None
+
+    def context(self) -> dict[str, Any]:
+        sources = connectors.usable_sources(self._snapshot)
+        return {"pipeline": self._pipeline, "form": self.form, "step": self.step, "sources": sources}
 
 
 class SettingsForm(StampedForm, forms.ModelForm[Scenario]):

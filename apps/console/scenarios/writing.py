@@ -12,14 +12,14 @@ from django.utils.translation import gettext as _
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
 from apps.console.forms.stamps import locked_when_posted, posted
+from apps.console.scenarios.composing import example_step, starting_with
 from apps.console.scenarios.drawing import draw
-from apps.console.scenarios.forms import ImportForm, SettingsForm, SourceForm, StartForm
-from apps.console.scenarios.starter import write_starter
+from apps.console.scenarios.forms import ImportForm, SettingsForm, StartForm, Writing
 from apps.core.actors import actor_of
 from apps.core.errors import Refused
 from apps.pipelines.models import Pipeline
 from apps.pipelines.snapshot import take_snapshot
-from apps.scenarios import connectors, versions
+from apps.scenarios import versions
 from apps.scenarios.format.faults import Faulty
 from apps.scenarios.models import Draft, Scenario
 from apps.scenarios.planning import dry_run, plan_of
@@ -76,19 +76,14 @@ def of_pipeline(request: HttpRequest, pipeline_id: int) -> HttpResponse:
 def new_scenario(request: HttpRequest, pipeline_id: int) -> HttpResponse:
     pipeline = _pipeline(request, pipeline_id)
     snapshot = take_snapshot(pipeline)
-    sources = connectors.usable_sources(snapshot)
-    form, faults = _source_form(request, write_starter(pipeline, snapshot)), []
-    if form.is_valid():
+    writing = Writing(request, pipeline, snapshot, starting_with(example_step(snapshot), pipeline), is_new=True)
+    faults = []
+    if (source := writing.text_to_save()) is not None:
         try:
-            source = form.cleaned_data["source"]
             return redirect(versions.create_draft(actor=actor_of(request), pipeline=pipeline, source=source))
         except Faulty as faulty:
             faults = faulty.faults
-    return page(request, "draft", title=_("New scenario"), pipeline=pipeline, form=form, faults=faults, sources=sources)
-
-
-def _source_form(request: HttpRequest, source: str) -> SourceForm:
-    return SourceForm(posted(request), request.FILES or None, initial={"source": source})
+    return page(request, "draft", title=_("New scenario"), faults=faults, **writing.context())
 
 
 @with_form
@@ -121,27 +116,25 @@ def overview(request: HttpRequest, scenario: Scenario) -> HttpResponse:
 @scenario_view
 def edit_draft(request: HttpRequest, scenario: Scenario, draft_id: int) -> HttpResponse:
     actor, draft = actor_of(request), get_object_or_404(scenario.drafts, pk=draft_id)
-    form = _source_form(request, draft.source)
-    if form.is_valid():
+    writing = Writing(request, scenario.pipeline, take_snapshot(scenario.pipeline), draft.source, is_new=False)
+    if (source := writing.text_to_save()) is not None:
         try:
-            versions.change_draft(actor=actor, draft=draft, source=form.cleaned_data["source"])
+            versions.change_draft(actor=actor, draft=draft, source=source)
             return _release(request, draft) if "release" in request.POST else redirect(draft)
         except Refused as refusal:
-            form.add_error(None, str(refusal))
+            writing.form.add_error(None, str(refusal))
     checked = dry_run(actor=actor, pipeline=scenario.pipeline, source=draft.source, key=scenario.key)
     return page(
         request,
         "draft",
         title=str(draft),
-        pipeline=scenario.pipeline,
         scenario=scenario,
         draft=draft,
-        form=form,
         faults=checked.faults,
         sha256=checked.sha256,
         plan=checked.plan,
         drawing=checked.document and draw(checked.document),
-        sources=connectors.usable_sources(take_snapshot(scenario.pipeline)),
+        **writing.context(),
     )
 
 

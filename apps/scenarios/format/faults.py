@@ -1,6 +1,6 @@
 """What is wrong with a scenario or a value: where, and why."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from decimal import Decimal
 from difflib import get_close_matches
@@ -25,6 +25,8 @@ class Fault:
     place: Place
     cause: Note
     line: int | None = None
+    # That line, as it is written.
+    excerpt: str = ""
 
     @property
     def where(self) -> str:
@@ -56,15 +58,18 @@ class Invalid(ValueError):
 def among(name: str, known: Iterable[str]) -> Note | None:
     """What may have been meant by an unknown name."""
     names = sorted(known)
-    if close := get_close_matches(name, names, 1, 0.75):
+    longer = [each for each in names if f"_{name}_" in f"_{each}_"]  # review, for manual_review
+    if close := get_close_matches(name, names, 1, 0.75) or (longer if len(longer) == 1 else []):
         return note("Did you mean %(name)s?", name=close[0])
     return note("Choose among: %(names)s.", names=", ".join(names[:30])) if names else None
 
 
-def faults_in(error: ValidationError) -> Iterator[Fault]:
+def faults_in(error: ValidationError, suggest: Callable[[Place], Note | None] | None = None) -> Iterator[Fault]:
+    """`suggest` says what may have been meant by an unknown field."""
     for details in error.errors(include_url=False):
-        place = (part for part in details["loc"] if part != "[key]" and not str(part).startswith(TAG))
-        yield Fault(tuple(place), _cause(details))
+        place = tuple(part for part in details["loc"] if part != "[key]" and not str(part).startswith(TAG))
+        hint = suggest(place) if suggest and details["type"] == "extra_forbidden" else None
+        yield Fault(place, Note.join([_cause(details), hint]))
 
 
 def _cause(details: ErrorDetails) -> Note:
@@ -107,4 +112,4 @@ def _cause(details: ErrorDetails) -> Note:
             return note("Its length must be at most %(limit)s.", limit=context["max_length"])
         case "string_pattern_mismatch":
             return note("This must match the pattern %(pattern)s", pattern=limit)
-    return Note.verbatim(details["msg"])
+    return note("This is not a value that it takes.")

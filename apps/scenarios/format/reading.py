@@ -1,7 +1,7 @@
 """From a scenario's text to its document, with every fault found on the way."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from itertools import islice
 
@@ -11,9 +11,11 @@ from apps.core.notes import note
 from apps.scenarios.format import rules
 from apps.scenarios.format.document import Document
 from apps.scenarios.format.faults import Fault, Faulty, faults_in
-from apps.scenarios.format.text import SCENARIO_LIMIT, Text
+from apps.scenarios.format.suggestions import suggest_field
+from apps.scenarios.format.text import SCENARIO_LIMIT, UNSTORABLE, Text
 
 MAX_FAULTS = 200
+MAX_EXCERPT = 200
 
 
 @dataclass
@@ -26,7 +28,7 @@ class Reading:
 
     def add(self, faults: Iterable[Fault]) -> None:
         assert self.text is not None
-        self.faults += map(self.text.locate, islice(faults, MAX_FAULTS - len(self.faults)))
+        self.faults += _quoting(self.text.source, map(self.text.locate, islice(faults, MAX_FAULTS - len(self.faults))))
         self.faults.sort(key=lambda fault: fault.line or 0)
 
     def sound(self) -> Document:
@@ -39,7 +41,7 @@ def read(source: str) -> Reading:
     try:
         text = Text(source, SCENARIO_LIMIT)
     except Faulty as faulty:
-        return Reading(faults=faulty.faults)
+        return Reading(faults=_quoting(source, faulty.faults))
     reading = Reading(text)
     if not isinstance(text.data, dict):
         reading.add([Fault((), note("A scenario is a set of named fields, the first of which is format: hpl/v1."))])
@@ -47,10 +49,16 @@ def read(source: str) -> Reading:
     try:
         reading.document = Document.model_validate(text.data)
     except ValidationError as error:
-        reading.add(faults_in(error))
+        reading.add(faults_in(error, suggest_field))
     else:
         reading.add(rules.faults_of(reading.document))
     return reading
+
+
+def _quoting(source: str, faults: Iterable[Fault]) -> list[Fault]:
+    lines = dict(enumerate(source.split("\n"), start=1))
+    excerpts = ((fault, lines.get(fault.line or 0, "").strip()) for fault in faults)
+    return [replace(fault, excerpt=UNSTORABLE.sub("", line[:MAX_EXCERPT])) for fault, line in excerpts]
 
 
 @lru_cache(maxsize=256)

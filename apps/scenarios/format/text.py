@@ -51,46 +51,41 @@ class Text:
 
     def __init__(self, text: str, limit: Limit) -> None:
         limit.require(len(text))
-        self._text, self._limit, self._size = text.removeprefix("\ufeff"), limit, 0
+        self.source, self._limit, self._size = text.removeprefix("\ufeff"), limit, 0
         try:
             # First as JSON, which escapes an emoji in a way that YAML refuses.
-            data = json.loads(self._text, object_pairs_hook=_unique, parse_float=_number, parse_int=_number)
+            data = json.loads(self.source, object_pairs_hook=_unique, parse_float=_number, parse_int=_number)
         except (ValueError, RecursionError):
-            data = self._build(self._root, ()) if self._root else None
+            data = self._build(self.root, ()) if self.root else None
         self.data = self._checked(data, ())
 
     def locate(self, fault: Fault) -> Fault:
         """With the line of its place, or of the nearest thing around it that is written."""
         line = None
-        with suppress(Faulty, StopIteration):
-            node = self._root
+        with suppress(Faulty):
+            node = self.root
             for part in fault.place:
-                if isinstance(node, yaml.MappingNode):
-                    start, node = next((key, value) for key, value in node.value if key.value == part)
-                elif isinstance(node, yaml.SequenceNode) and isinstance(part, int):
-                    start = node = node.value[part]
-                else:
+                if not (found := child_of(node, part)):
                     break
+                start, node = found
                 line = start.start_mark.line + 1
         return replace(fault, line=line)
 
     @cached_property
-    def _root(self) -> yaml.Node | None:
+    def root(self) -> yaml.Node | None:
         try:
             depth = 0
-            for event in yaml.parse(self._text, yaml.CBaseLoader):  # composing would overflow the C stack
+            for event in yaml.parse(self.source, yaml.CBaseLoader):  # composing would overflow the C stack
                 depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
                 if depth > MAX_DEPTH:
                     raise _fault((), _too_deep(), event)
                 if getattr(event, "tag", None):
                     raise _fault((), note("YAML tags are not read. Put a text that starts with ! in quotes."), event)
-            root: yaml.Node | None = yaml.compose(self._text, yaml.CBaseLoader)
+            root: yaml.Node | None = yaml.compose(self.source, yaml.CBaseLoader)
         except yaml.MarkedYAMLError as error:
             line = error.problem_mark.line + 1 if error.problem_mark else None
-            problem = " ".join(filter(None, [error.context, error.problem]))
-            raise Faulty(
-                [Fault((), note("This is neither JSON nor YAML: %(problem)s.", problem=problem), line)]
-            ) from None
+            cause = Note.join([note("This is neither JSON nor YAML."), _syntax_advice(error)])
+            raise Faulty([Fault((), cause, line)]) from None
         except (yaml.YAMLError, UnicodeError):
             raise _fault((), _control_character()) from None
         return root
@@ -147,6 +142,32 @@ class Text:
         self._limit.require(self._size)
 
 
+def child_of(node: yaml.Node | None, part: str | int) -> tuple[yaml.Node, yaml.Node] | None:
+    """Where a field or an item starts, and its value."""
+    if isinstance(node, yaml.MappingNode):
+        return next(((key, value) for key, value in node.value if key.value == part), None)
+    if isinstance(node, yaml.SequenceNode) and isinstance(part, int) and 0 <= part < len(node.value):
+        return node.value[part], node.value[part]
+    return None
+
+
+def _syntax_advice(error: yaml.MarkedYAMLError) -> Note:
+    """The parser's own words are English, and are about its grammar."""
+    context, problem = error.context or "", error.problem or ""
+    if "nest" in problem:
+        return _too_deep()
+    if "alias" in problem or "anchor" in context:
+        return note("Each *name needs one &name before it.")
+    if "single document" in context:
+        return note("A file holds one scenario: remove this --- and what follows.")
+    if error.context_mark and ("quoted" in context or "flow" in context):
+        return note("Check the quotes, brackets and commas from line %(line)s on.", line=error.context_mark.line + 1)
+    return note(
+        "Indent with spaces, like the lines around it, and put in quotes a text that holds a colon or starts with a "
+        "sign."
+    )
+
+
 def read_file(file: IO[bytes], limit: Limit) -> str:
     import chardet
 
@@ -165,8 +186,9 @@ class _Writer(yaml.SafeDumper):
 _Writer.add_implicit_resolver("tag:yaml.org,2002:float", NUMBER, list("-0123456789"))
 
 
-def as_yaml(data: Any) -> str:
-    return yaml.dump(data, Dumper=_Writer, allow_unicode=True, sort_keys=False, width=110)
+def as_yaml(data: Any, *, flow: bool | None = False) -> str:
+    """`flow` puts between brackets everything, nothing, or with None what is not nested."""
+    return yaml.dump(data, Dumper=_Writer, allow_unicode=True, sort_keys=False, width=110, default_flow_style=flow)
 
 
 def _number(written: str) -> int | float:

@@ -377,3 +377,13 @@ def test_a_value_that_does_not_fit_is_explained_in_the_readers_language(crm, edi
 
     assert words in answer.json()["message"]
     assert not re.search(r"\b(is|must|of)\b", answer.json()["message"])
+
+
+def test_a_faulty_schema_is_explained_in_french_wherever_it_is_given(crm, pipeline, editor):
+    french = {"Accept-Language": "fr"}
+    new = f"/admin/connectors/outsidetool/pipelines/{pipeline.pk}/add/api/"
+    extraction = {"schema": {"type": "object", "properties": {"a": {"type": "texte"}}}}
+
+    assert "Voyez la ligne 1, colonne 2" in editor.pages.post(new, {"schema": "{a"}, headers=french).text
+    answer = editor.api.post(f"/api/{PIPELINE}/jobs/", extraction, format="json", headers=french)
+    assert "properties.a.type a une valeur" in answer.json()["message"]

@@ -27,6 +27,7 @@ def there(editor):
 def exported(llm, pipeline, editor):
     """A scenario that asks versions 2 and 3 of the clerk."""
     llm.add_agent(pipeline, "Clerk", instructions="First words.")
+    llm.enter_price()
     for words in ("Second words.", "Third words.\nOn two lines: 1e3"):
         editor.patch(f"{PIPELINE}/agents/clerk/", instructions=words)
     publish(editor, document(asking(2), asking(3) | {"needs": ["v2"]}))

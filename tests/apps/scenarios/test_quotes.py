@@ -80,6 +80,17 @@ def test_a_price_that_changes_is_booked_only_after_another_message(chat, hotel, 
     assert hotel.made == [{"guest": "Ada", "total": "11.00"}]
 
 
+def test_a_price_that_the_agent_got_from_the_tool_itself_counts_as_told(chat, llm, editor):
+    publish(editor, priced())
+    llm.script(calls("price", sku="A1"), says("It costs 10.00."))
+    chat.address = chat.person.pages.post(chat.address, {"message": "How much?"}).url
+    chat.workers.settle()
+    editor.hand_in(csv(11))
+
+    assert chat.say(ALL)["changed"]["what"]["before"] == {"total": "10.00"}
+    assert not Run.objects.exists()
+
+
 def test_other_values_at_another_price_are_told_before_they_are_booked(chat, editor):
     publish(editor, priced())
     chat.say(WHAT)

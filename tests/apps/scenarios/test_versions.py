@@ -5,8 +5,10 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from apps.agents.services import change_agent
 from apps.core.actors import SYSTEM
 from apps.core.models import AuditEntry
+from apps.jobs.sub_pipelines import add_sub_pipeline
+from apps.pipelines.services import create_pipeline
 from tests.support.people import PIPELINE
-from tests.support.scenarios import booking, cancel, decide, document, draft, job, mail, publish, quote, start
+from tests.support.scenarios import booking, cancel, decide, document, draft, job, mail, publish, quote, start, step
 
 STAY = f"{PIPELINE}/scenarios/stay"
 
@@ -17,6 +19,7 @@ def dry_run(editor, written):
 
 def test_a_dry_run_gives_the_order_and_the_most_it_can_cost_and_calls_nothing(hotel, llm, editor, pipeline):
     llm.add_agent(pipeline, "Clerk")
+    llm.enter_price()
     written = booking(mail(cost_usd=0.04, retry={"max_attempts": 5}, budget_class="low"), undo=cancel(cost_usd=0.01))
     ask = job("ask", {"id": "think", "prompt": "Think.", "max_cost_usd": 0.5}, role_id="clerk", version=1)
     written["jobs"] = [job("last", mail("bye"), needs=["main", "ask"]), *written["jobs"], ask]
@@ -32,6 +35,7 @@ def test_a_dry_run_gives_the_order_and_the_most_it_can_cost_and_calls_nothing(ho
 
 def test_what_the_pipeline_lacks_is_named_all_at_once(hotel, node, llm, editor, pipeline):
     clerk = llm.add_agent(pipeline, "Clerk")
+    llm.enter_price()
     change_agent(actor=SYSTEM, assignment=clerk, uses_public_sources=False, sources=["mail"])
     written = document(
         job("a", quote("q1", tool="prices"), quote("q2", inputs={"skus": "input.guest"}), mail(side_effect=False)),
@@ -118,6 +122,7 @@ def test_a_scenario_cannot_take_a_tools_name_or_start_another(hotel, editor):
 
 def test_what_a_release_or_an_unfinished_run_needs_cannot_be_deleted(hotel, llm, pipeline, editor, admin):
     llm.add_agent(pipeline, "Clerk")
+    llm.enter_price()
     written = booking(manual_review=True)
     written["jobs"][0] |= {"role_id": "clerk", "version": 1}
     publish(editor, written)
@@ -128,3 +133,21 @@ def test_what_a_release_or_an_unfinished_run_needs_cannot_be_deleted(hotel, llm,
     assert "is unfinished" in admin.delete(f"{PIPELINE}/").json()["message"]
     decide(editor, run)
     assert admin.delete(f"{PIPELINE}/").status_code == 204
+
+
+def test_a_budget_that_no_price_can_enforce_fails_the_release(llm, pipeline, editor):
+    other = create_pipeline(actor=SYSTEM, slug="achats", name="Achats")
+    add_sub_pipeline(actor=SYSTEM, pipeline=pipeline, name="achats", target=other, description="Purchases.")
+    llm.add_agent(pipeline, "Clerk")
+    llm.add_agent(other, "Buyer")
+    asking = step("achats", inputs={"message": "input.guest"}, cost_usd=0.5)
+    jobs = job("write", {"id": "write", "prompt": "Greet."}, role_id="clerk", version=1), job("ask", asking)
+    written = document(*jobs, allowed_connectors=["achats"])
+
+    saved = draft(editor, written)
+
+    causes = [fault["cause"] for fault in saved["dry_run"]["faults"]]
+    assert [cause.startswith("Its budget of 1 USD cannot be enforced. The price of") for cause in causes] == [True] * 2
+    assert "cannot be enforced" in editor.post(f"{PIPELINE}/scenario-drafts/{saved['id']}/release/", sha256="0").text
+    llm.enter_price()
+    assert publish(editor, written)["number"] == 1

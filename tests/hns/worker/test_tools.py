@@ -13,6 +13,7 @@ from pydantic import BaseModel, Field
 import hns
 from apps.sandbox.replies import ToolSpec
 from hns.calls import AUTHOR, Call, Trail
+from hns.i18n import speaking
 from hns.worker import wire
 from hns.worker.failures import Mistake
 from hns.worker.tools import Tool
@@ -182,7 +183,7 @@ def test_null_or_nothing_stands_for_an_optional_argument_at_any_depth():
         ({"lines": [], "db": 3}, "db: Unknown argument. Expected: lines, day, quantity, schema, _x."),
         ({"lines": [], "p2": 3}, "p2: Unknown argument"),
         ({"lines": [{"sku": "A1", "qty": 3}]}, r"lines\[0\].qty: Unknown argument"),
-        ({"lines": [{"sku": "A1", "quantity": 0}]}, r"lines\[0\].quantity: .*greater than 0 \(received 0\)"),
+        ({"lines": [{"sku": "A1", "quantity": 0}]}, r"lines\[0\].quantity: .*more than 0 \(received 0\)"),
         ({"lines": None}, r"lines: .*\(received null\)"),
         ({"quantity": 2.5}, "lines: This argument is required.\n- quantity: .*received 2.5"),
         ({"lines": [], "quantity": True}, "quantity: true or false is not expected"),
@@ -194,6 +195,11 @@ def test_null_or_nothing_stands_for_an_optional_argument_at_any_depth():
 def test_a_faulty_argument_is_named(arguments, message):
     with pytest.raises(hns.Error, match=message):
         Tool(order).run(CALL, arguments)
+
+
+def test_a_faulty_value_is_explained_in_french():
+    with speaking("fr"), pytest.raises(hns.Error, match=r"(?s)supérieure à 0.*Il faut une date.*nombre entier"):
+        Tool(order).run(CALL, {"lines": [{"sku": "A1", "quantity": 0}], "day": "14/07/2026", "quantity": "deux"})
 
 
 @pytest.mark.parametrize("hint", [float, Decimal])

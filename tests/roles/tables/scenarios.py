@@ -5,7 +5,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from apps.scenarios import runs, versions
 from apps.scenarios.format.reading import read
 from apps.scenarios.models import Review
-from tests.roles.table import EDITORS, EVERYONE, MEMBERS, STAFF, Route
+from tests.roles.table import EDITORS, EVERYONE, MEMBERS, SIGNED_IN, STAFF, Route
 from tests.support.site import eventually
 
 API = "/api/pipelines/ventes"
@@ -74,6 +74,7 @@ ROUTES = [
     Route("POST", f"{API_REVIEW}/reject/", EDITORS),
     Route("POST", f"{API_REVIEW}/resolve/", EDITORS, {"outcome": "done"}),
     Route("POST", "/conversations/{conversation.pk}/runs/{scenario_run.pk}/cancel/", frozenset({"member"})),
+    Route("GET", "/manual/scenarios.md", SIGNED_IN),
     Route("GET", f"{SCENARIOS}/", STAFF),
     Route("GET", f"{SCENARIOS}/add/", NOBODY),
     Route("GET", f"{OF_PIPELINE}/", EDITORS),
