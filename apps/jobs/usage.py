@@ -29,12 +29,14 @@ def count_later(
     pipeline_id: int, job_id: int | None, *, cost: Decimal | None, input_tokens: int = 0, output_tokens: int = 0
 ) -> None:
     """For work that goes on once its job has ended, and may outlive it: a scenario's run. Call this under the lock."""
-    job = Job.objects.filter(pk=job_id or 0)
-    amounts = {"input_tokens": input_tokens, "output_tokens": output_tokens, "known_cost": cost or Decimal(0)}
-    job.update(**{name: F(name) + amount for name, amount in amounts.items()})
-    billed = job.filter(billed=False).update(billed=True)
-    unpriced = job.filter(is_unpriced=False).update(is_unpriced=True) if job_id and cost is None else int(cost is None)
-    _add(pipeline_id, billed_jobs=billed, unpriced_jobs=unpriced, **amounts)
+    amounts: dict[str, int | Decimal] = {"input_tokens": input_tokens, "output_tokens": output_tokens}
+    amounts["known_cost"] = cost or Decimal(0)
+    # A job that is no longer kept was billed in its time.
+    job = Job.objects.filter(pk=job_id or 0).first() or Job(billed=True)
+    is_newly_unpriced = cost is None and not job.is_unpriced
+    _add(pipeline_id, billed_jobs=int(not job.billed), unpriced_jobs=int(is_newly_unpriced), **amounts)
+    totals = {name: F(name) + amount for name, amount in amounts.items()}
+    Job.objects.filter(pk=job_id or 0).update(billed=True, is_unpriced=job.is_unpriced or cost is None, **totals)
 
 
 def count_later_failure(pipeline_id: int, job_id: int | None, reason: Note) -> None:

@@ -30,7 +30,7 @@ class ParameterSerializer(api.Strict):
     required = serializers.BooleanField(required=False)  # type: ignore[assignment]
     schema = serializers.DictField(required=False, help_text="A JSON schema, in place of `type`.")
     comma_separated = serializers.BooleanField(required=False)
-    style = serializers.CharField(read_only=True, help_text="How an activity's document asks for it to be written.")
+    style = serializers.CharField(read_only=True, help_text="From an activity's document.")  # type: ignore[assignment]
     allows_slash = serializers.BooleanField(required=False)
     source = serializers.ChoiceField(Source.choices, required=False)  # type: ignore[assignment]
     value = serializers.JSONField(required=False, allow_null=True, help_text="If fixed. A secret one is never shown.")

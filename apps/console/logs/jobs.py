@@ -9,7 +9,7 @@ from django.utils.translation import gettext_lazy as _
 
 from apps.console.admin_base import LogAdmin
 from apps.console.logs.calls import PipelineFilter
-from apps.console.scenarios.drawing import run_badge
+from apps.console.run_badges import run_badge
 from apps.core.actors import actor_of
 from apps.jobs.models import Job
 from apps.pipelines.models import Pipeline

@@ -11,8 +11,8 @@ from apps.console import consequences
 from apps.console.admin_base import LogAdmin, Section, ServiceAdmin
 from apps.console.boxes import badge
 from apps.console.logs.calls import PipelineFilter
+from apps.console.run_badges import run_badge
 from apps.console.scenarios import following, writing
-from apps.console.scenarios.drawing import run_badge
 from apps.core.actors import Actor, actor_of
 from apps.scenarios import runs, versions
 from apps.scenarios.models import Run, Scenario

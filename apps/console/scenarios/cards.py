@@ -10,7 +10,7 @@ from django.shortcuts import get_object_or_404, redirect
 from django.views.decorators.http import require_POST
 
 from apps.console.boxes import Panel
-from apps.console.scenarios.drawing import TONES
+from apps.console.run_badges import TONES
 from apps.core.actors import actor_of
 from apps.core.errors import Refused
 from apps.jobs.models import Conversation

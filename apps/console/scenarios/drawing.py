@@ -9,25 +9,13 @@ from typing import NamedTuple
 from django.utils.text import Truncator
 from django.utils.translation import gettext as _
 
-from apps.console.boxes import Tone, badge
+from apps.console.boxes import Tone
+from apps.console.run_badges import TONES
 from apps.scenarios.format.document import Document, Job, Step
-from apps.scenarios.models import Run, RunStep
+from apps.scenarios.models import RunStep
 
 WIDTH, HEADER, LINE, GAP, ROW_GAP, LANE, MARGIN = 290, 34, 44, 24, 44, 8, 4
 TITLE_LENGTH, DETAIL_LENGTH = 33, 44
-
-TONES: dict[str, Tone] = {
-    **dict.fromkeys(["queued", "running"], "info"),
-    **dict.fromkeys(["waiting", "compensating", "review", "unsure", "refused"], "warn"),
-    **dict.fromkeys(["failed", "rejected"], "bad"),
-    "succeeded": "ok",
-}
-
-
-def run_badge(run: Run) -> str:
-    if run.needs_repair:
-        return badge("bad", _("Not undone"))
-    return badge(TONES.get(run.status, ""), run.get_status_display())
 
 
 class Line(NamedTuple):

@@ -7,7 +7,8 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.views.decorators.http import require_POST
 
-from apps.console.scenarios.drawing import TONES, draw
+from apps.console.run_badges import TONES
+from apps.console.scenarios.drawing import draw
 from apps.console.scenarios.forms import DecisionForm
 from apps.console.scenarios.writing import page
 from apps.core.actors import actor_of

@@ -16,6 +16,7 @@ from apps.core.errors import Refused
 from apps.core.notes import note
 from apps.pipelines.models import Pipeline
 from apps.pipelines.snapshot import Snapshot
+from apps.pipelines.sources import Tool, ToolSource
 from apps.scenarios.format.paths import PATH
 from apps.scenarios.format.reading import read
 
@@ -42,6 +43,8 @@ class StepForm(forms.Form):
         offered = {tool.name: (each, tool) for each, tool in composing.offered_tools(snapshot)}
         tools = [(name, name if each.name == name else f"{each.name} › {name}") for name, (each, _t) in offered.items()]
         self.fields["tool"] = forms.ChoiceField(label=_("Tool"), choices=[("", "—"), *tools], initial=chosen)
+        self._source: ToolSource | None
+        self.chosen: Tool | None
         self._source, self.chosen = offered.get(chosen, (None, None))
         self._arguments: dict[str, Any] = dict(self.chosen.input_schema.get("properties", {})) if self.chosen else {}
         if self.chosen is None:
@@ -76,7 +79,8 @@ class StepForm(forms.Form):
         return composing.followed_by(step, self._text, self._document)
 
     def clean(self) -> None:
-        asked, inputs = [], {}
+        asked: list[str] = []
+        inputs: dict[str, Any] = {}
         for name in self._arguments:
             origin, text = self.cleaned_data.get(f"origin-{name}"), self.cleaned_data.get(f"text-{name}", "")
             try:
