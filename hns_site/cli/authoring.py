@@ -1,6 +1,7 @@
 """The arguments of a package author's commands. They need no server, no database and no Django."""
 
 import argparse
+import json
 from pathlib import Path
 
 from hns.i18n import gettext as _
@@ -27,6 +28,15 @@ def add_commands(commands: "argparse._SubParsersAction[argparse.ArgumentParser]"
 
     pack = add("pack", _("Check a package and zip it for upload."))
     pack.add_argument("-o", "--output", type=Path, metavar="ZIP", help=_("where to write, instead of NAME-VERSION.zip"))
+
+    summary = _("Print the JSON Schema of hns.toml.")
+    commands.add_parser("schema", help=summary, description=summary).set_defaults(run=_print_schema)
+
+
+def _print_schema(options: argparse.Namespace) -> None:
+    from hns.manifest import Manifest
+
+    print(json.dumps({"$schema": "https://json-schema.org/draft/2020-12/schema", **Manifest.model_json_schema()}, indent=2))
 
 
 def _run(options: argparse.Namespace) -> None:

@@ -207,3 +207,46 @@ def test_importing_the_sdk_loads_no_reader():
     heavy = "{'python_calamine', 'chardet', 'openpyxl', 'django', 'hns.reader'}"
     check = f"from hns import *; import sys; print(sorted({heavy} & sys.modules.keys()))"
     assert subprocess.run([sys.executable, "-c", check], capture_output=True, text=True).stdout == "[]\n"
+
+
+def test_sql_has_decimal_arithmetic(db):
+    db.load("sales", sales("1.15", "2.675", "0.1"))
+    select = """select cast(decimal_mul(amount, 100) as int) as cents, decimal_round(amount, 2) as rounded,
+        decimal_sub(decimal_add(amount, 0.2, 0.3), 0.3) as more, decimal_div(amount, null) as none from sales"""
+    assert [[str(value) for value in row.values()] for row in db.query(select)] == [
+        ["115", "1.15", "1.35", "None"],
+        ["267", "2.68", "2.875", "None"],
+        ["10", "0.1", "0.3", "None"],
+    ]
+    assert db.one("select decimal_avg(amount) = 0.625 as exact from sales where number != 1") == {"exact": 1}
+    with pytest.raises(hns.Error, match="divided by zero"):
+        db.query("select decimal_div(amount, 0) from sales")
+
+
+def test_a_running_total_is_exact(db):
+    db.load("sales", sales("0.1", "0.2", "1000000.07", "0.3"))
+    for frame, totals in [("", [0.1, 0.3, 1000000.37, 1000000.67]), ("rows 1 preceding", [0.1, 0.3, 1000000.27, 1000000.37])]:
+        found = db.connection.execute(f"select sum(amount) over (order by number {frame}) from sales")
+        assert [total for (total,) in found] == totals
+
+
+@pytest.mark.parametrize(
+    "window",
+    [
+        "over (rows between 2 preceding and 1 preceding)",
+        "over (rows between 9 following and 9 following)",
+        "over (rows current row exclude current row)",
+        "filter (where number > 0) over (order by number)",
+    ],
+)
+def test_a_window_that_would_crash_python_is_refused(db, window):
+    db.load("sales", sales("1", "2"))
+    with pytest.raises(sqlite3.NotSupportedError, match="current row"):
+        db.query(f"select sum(amount) {window} as total from sales")
+
+
+def test_a_row_that_takes_a_deleted_ones_id_does_not_take_its_place_in_the_file(db, tmp_path):
+    db.load("products", write(tmp_path, "xlsx", [HEADER, TEA, HONEY]).table(Product))
+    db.execute("delete from products where sku = 'B2'")
+    db.execute("insert into products values ('C3', 'Sel', 1)")
+    assert db.origins.of("products", [1, 2]) == {("", "Tarifs"): {2}}

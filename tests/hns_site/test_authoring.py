@@ -7,10 +7,14 @@ import zipfile
 from importlib.metadata import version
 from pathlib import Path
 
+import tomllib
+import jsonschema
 import pytest
 
 import hns
-from hns.manifest import Example, Manifest
+from hns.manifest import Example, Manifest, tables, tools
+from hns.formulas.functions import FUNCTIONS
+from hns.formulas.spelling import FRENCH
 from hns_site.cli import main
 
 DOCS = Path(__file__).parents[2] / "docs"
@@ -151,3 +155,62 @@ def test_the_reference_covers_every_name_of_the_sdk_and_of_the_manifest():
     members += [f"db.{name}" for name in ("load", "query", "one", "execute")]
     keys = [f"`{key}`" for key in (*Manifest.model_fields, *Example.model_fields)]
     assert [name for name in [*(f"hns.{name}" for name in hns.__all__), *members, *keys] if name not in page] == []
+
+
+def test_a_python_tool_sits_beside_declared_ones_and_cites_its_rows(run):
+    Path("mixte").mkdir()
+    Path("mixte/hns.toml").write_text(
+        'name = "mixte"\nversion = "1"\n[files]\nprix = { accepts = ["prix*"], sample = "prix.csv" }\n'
+        'stock = { accepts = ["stock*", "*-2.csv"], sample = "stock.csv" }\n'
+        '[tables.prix]\nfile = "prix"\ncolumns = { sku = { key = true }, prix = { type = "number" } }'
+    )
+    Path("mixte/package.py").write_text(
+        "import hns\nclass Stock(hns.Row):\n    sku: str\n    stock: int\n"
+        '@hns.step(file="stock")\ndef load(file, db):\n    db.load("stock", [r for r in file.table(Stock) if r.stock])\n'
+        "@hns.tool\ndef worth(db, sku: str):\n    hns.cite('stock', sku=sku), hns.cite('prix', sku=sku)\n"
+        "    return db.one('select decimal_mul(prix, stock) as worth from prix join stock using (sku) where sku = ?', sku)"
+    )
+    Path("mixte/prix.csv").write_text("sku;prix\nA1;1,15\n")
+    Path("mixte/stock.csv").write_text("sku;stock\nB2;0\nA1;100\n")
+    Path("mixte/prix-2.csv").write_text("sku;prix\nB2;1\nC3;1\nA1;2\n")
+    Path("prix-3.csv").write_text("sku;prix\nB2;1\nC3;1\nA1;2\n")
+
+    answer = json.loads(run("""hns call mixte worth --args '{"sku": "A1"}'""").out)
+    assert answer["result"] == {"worth": "115"}
+    answer = json.loads(run("""hns call mixte worth --file prix-3.csv --args '{"sku": "A1"}'""").out)
+    assert (answer["data"]["file"], answer["data"]["files"]) == ("prix-3.csv", {"prix": "prix-3.csv", "stock": "stock.csv"})
+    assert {each["file"]: each["rows"] for each in answer["data"]["sources"]} == {"stock.csv": [3], "prix-3.csv": [4]}
+    with pytest.raises(SystemExit, match="exactly one kind of file, and fits: prix, stock"):
+        run("hns call mixte worth --file mixte/prix-2.csv")
+
+    assert zipfile.ZipFile(run("hns pack mixte").out.strip()).namelist() == ["hns.toml", "package.py"]
+    assert "The sample prix.csv is not there" in run("hns check mixte-1.zip").err
+
+
+def test_the_page_on_tables_works_as_printed(run):
+    page = (DOCS / "tables.md").read_text()
+    blocks = {language: re.search(f"```{language}\n(.*?)```", page, re.DOTALL)[1] for language in ("toml", "csv", "console", "json")}
+    Path("tarifs/package.py").unlink()
+    Path("tarifs/hns.toml").write_text(blocks["toml"])
+    Path("tarifs/tarifs.csv").write_text(blocks["csv"])
+    answer, printed = json.loads(run(blocks["console"].removeprefix("$ ")).out), json.loads(blocks["json"])
+    assert (answer["result"], {key: answer["data"][key] for key in printed["data"]}) == tuple(printed.values())
+
+
+def test_the_patterns_are_those_of_an_example_that_passes_its_check_and_the_schema(run):
+    example = DOCS.parent / "examples/pepiniere"
+    declaration = (example / "hns.toml").read_text()
+    patterns = re.findall("```toml\n(.*?)```", (DOCS / "computed-tools.md").read_text(), re.DOTALL)
+    assert [pattern in declaration for pattern in patterns] == [True] * 7
+    assert "5 examples passed." in run(f"hns check {example}").out
+
+    validator = jsonschema.Draft202012Validator(json.loads(run("hns schema").out))
+    assert validator.is_valid(json.loads(json.dumps(tomllib.loads(declaration), default=str)))
+    assert not validator.is_valid(tomllib.loads(declaration.partition("[[examples]]")[0].replace("highest", "higest")))
+
+
+def test_the_manual_covers_every_key_of_tables_and_tools():
+    pages = "".join((DOCS / f"{name}.md").read_text() for name in ("tables", "computed-tools", "reader"))
+    models = [tables.Table, tables.Column, tools.ComputedTool, tools.Parameter, *tools.STEP_KINDS.values()]
+    keys = [field.alias or name for model in models for name, field in model.model_fields.items()]
+    assert [key for key in [*keys, *FUNCTIONS, *FRENCH.values()] if not re.search(rf"`[^`\n]*\b{key}\b", pages)] == []
