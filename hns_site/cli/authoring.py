@@ -36,7 +36,11 @@ def add_commands(commands: "argparse._SubParsersAction[argparse.ArgumentParser]"
 def _print_schema(options: argparse.Namespace) -> None:
     from hns.manifest import Manifest
 
-    print(json.dumps({"$schema": "https://json-schema.org/draft/2020-12/schema", **Manifest.model_json_schema()}, indent=2))
+    print(
+        json.dumps(
+            {"$schema": "https://json-schema.org/draft/2020-12/schema", **Manifest.model_json_schema()}, indent=2
+        )
+    )
 
 
 def _run(options: argparse.Namespace) -> None:

@@ -225,7 +225,10 @@ def test_sql_has_decimal_arithmetic(db):
 
 def test_a_running_total_is_exact(db):
     db.load("sales", sales("0.1", "0.2", "1000000.07", "0.3"))
-    for frame, totals in [("", [0.1, 0.3, 1000000.37, 1000000.67]), ("rows 1 preceding", [0.1, 0.3, 1000000.27, 1000000.37])]:
+    for frame, totals in [
+        ("", [0.1, 0.3, 1000000.37, 1000000.67]),
+        ("rows 1 preceding", [0.1, 0.3, 1000000.27, 1000000.37]),
+    ]:
         found = db.connection.execute(f"select sum(amount) over (order by number {frame}) from sales")
         assert [total for (total,) in found] == totals
 

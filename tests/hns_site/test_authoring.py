@@ -3,18 +3,18 @@ import re
 import shlex
 import subprocess
 import sys
+import tomllib
 import zipfile
 from importlib.metadata import version
 from pathlib import Path
 
-import tomllib
 import jsonschema
 import pytest
 
 import hns
-from hns.manifest import Example, Manifest, tables, tools
 from hns.formulas.functions import FUNCTIONS
 from hns.formulas.spelling import FRENCH
+from hns.manifest import Example, Manifest, tables, tools
 from hns_site.cli import main
 
 DOCS = Path(__file__).parents[2] / "docs"
@@ -165,10 +165,23 @@ def test_a_python_tool_sits_beside_declared_ones_and_cites_its_rows(run):
         '[tables.prix]\nfile = "prix"\ncolumns = { sku = { key = true }, prix = { type = "number" } }'
     )
     Path("mixte/package.py").write_text(
-        "import hns\nclass Stock(hns.Row):\n    sku: str\n    stock: int\n"
-        '@hns.step(file="stock")\ndef load(file, db):\n    db.load("stock", [r for r in file.table(Stock) if r.stock])\n'
-        "@hns.tool\ndef worth(db, sku: str):\n    hns.cite('stock', sku=sku), hns.cite('prix', sku=sku)\n"
-        "    return db.one('select decimal_mul(prix, stock) as worth from prix join stock using (sku) where sku = ?', sku)"
+        """
+import hns
+
+class Stock(hns.Row):
+    sku: str
+    stock: int
+
+@hns.step(file="stock")
+def load(file, db):
+    db.load("stock", [row for row in file.table(Stock) if row.stock])
+
+@hns.tool
+def worth(db, sku: str):
+    hns.cite("stock", sku=sku)
+    hns.cite("prix", sku=sku)
+    return db.one("select decimal_mul(prix, stock) as worth from prix join stock using (sku) where sku = ?", sku)
+"""
     )
     Path("mixte/prix.csv").write_text("sku;prix\nA1;1,15\n")
     Path("mixte/stock.csv").write_text("sku;stock\nB2;0\nA1;100\n")
@@ -178,7 +191,10 @@ def test_a_python_tool_sits_beside_declared_ones_and_cites_its_rows(run):
     answer = json.loads(run("""hns call mixte worth --args '{"sku": "A1"}'""").out)
     assert answer["result"] == {"worth": "115"}
     answer = json.loads(run("""hns call mixte worth --file prix-3.csv --args '{"sku": "A1"}'""").out)
-    assert (answer["data"]["file"], answer["data"]["files"]) == ("prix-3.csv", {"prix": "prix-3.csv", "stock": "stock.csv"})
+    assert (answer["data"]["file"], answer["data"]["files"]) == (
+        "prix-3.csv",
+        {"prix": "prix-3.csv", "stock": "stock.csv"},
+    )
     assert {each["file"]: each["rows"] for each in answer["data"]["sources"]} == {"stock.csv": [3], "prix-3.csv": [4]}
     with pytest.raises(SystemExit, match="exactly one kind of file, and fits: prix, stock"):
         run("hns call mixte worth --file mixte/prix-2.csv")
@@ -189,7 +205,10 @@ def test_a_python_tool_sits_beside_declared_ones_and_cites_its_rows(run):
 
 def test_the_page_on_tables_works_as_printed(run):
     page = (DOCS / "tables.md").read_text()
-    blocks = {language: re.search(f"```{language}\n(.*?)```", page, re.DOTALL)[1] for language in ("toml", "csv", "console", "json")}
+    blocks = {
+        language: re.search(f"```{language}\n(.*?)```", page, re.DOTALL)[1]
+        for language in ("toml", "csv", "console", "json")
+    }
     Path("tarifs/package.py").unlink()
     Path("tarifs/hns.toml").write_text(blocks["toml"])
     Path("tarifs/tarifs.csv").write_text(blocks["csv"])
