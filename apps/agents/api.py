@@ -35,6 +35,7 @@ class PlaceSerializer(api.Strict):
     role = serializers.ChoiceField(Assignment.Role.choices, required=False)
     uses_public_sources = serializers.BooleanField(required=False)
     sources = serializers.ListField(child=serializers.CharField(), required=False, help_text="Names of tool sources.")
+    draft = serializers.BooleanField(required=False, write_only=True, help_text="Keep it for tests, until published.")
 
 
 class AgentSerializer(PlaceSerializer, DefinitionSerializer):
@@ -47,25 +48,37 @@ class AgentSerializer(PlaceSerializer, DefinitionSerializer):
         child=serializers.CharField(), read_only=True, help_text="Of its model, and of a limit that cannot hold."
     )
 
+    unpublished = serializers.DictField(
+        read_only=True, allow_null=True, help_text="Its draft, if it has one, with the same fields."
+    )
+
     class Meta:
         model = AgentVersion
         fields = [
-            *("key", "version", "folder", "warnings"),
+            *("key", "version", "folder", "warnings", "draft", "unpublished"),
             *("role", "uses_public_sources", "sources", *AgentVersion.DEFINITION),
         ]
 
     def to_representation(self, assignment: Any) -> dict[str, Any]:
-        agent, sources = assignment.agent, services.attachable_sources(assignment.pipeline)
+        agent = assignment.agent
         return {
             "key": agent.key,
-            "version": agent.current.number,
             "folder": agent.folder and agent.folder.name,
-            "warnings": [str(warning) for warning in agent.current.warnings()],
-            "role": assignment.role,
-            "uses_public_sources": assignment.uses_public_sources,
-            "sources": [source.name for source in sources if source.key in assignment.sources],
-            **DefinitionSerializer(agent.current).data,
+            **_described(assignment, with_drafts=False),
+            "unpublished": assignment.get_draft() and _described(assignment, with_drafts=True),
         }
+
+
+def _described(assignment: Assignment, *, with_drafts: bool) -> dict[str, Any]:
+    place, version = assignment.place(with_drafts=with_drafts), assignment.version(with_drafts=with_drafts)
+    sources = services.attachable_sources(assignment.pipeline)
+    return {
+        "version": version.number,
+        "warnings": [str(warning) for warning in version.warnings()],
+        **place.settings(),
+        "sources": [source.name for source in sources if source.key in place.sources],
+        **DefinitionSerializer(version).data,
+    }
 
 
 class AgentViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, PipelinePartViewSet):
@@ -76,7 +89,7 @@ class AgentViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, PipelinePar
 
     def get_queryset(self) -> QuerySet[Assignment]:
         self.pipeline.require_editor(self.actor)
-        related = ["agent__folder", "agent__current__provider", "agent__current__profile"]
+        related = ["agent__folder", "agent__current__provider", "agent__current__profile", "draft__version"]
         return self.pipeline.assignments.select_related(*related)
 
     def create(self, request: Request, **kwargs: str) -> Response:
@@ -91,6 +104,17 @@ class AgentViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, PipelinePar
     def destroy(self, request: Request, **kwargs: str) -> Response:
         services.remove_agent(actor=self.actor, assignment=self.get_object())
         return Response(status=status.HTTP_204_NO_CONTENT)
+
+    @extend_schema(request=None)
+    @action(detail=True, methods=["post"])
+    def publish(self, request: Request, **kwargs: str) -> Response:
+        """Give members the agent's draft."""
+        return self.present(services.publish_agent(actor=self.actor, assignment=self.get_object()))
+
+    @extend_schema(request=None)
+    @action(detail=True, methods=["post"], url_path="discard-draft")
+    def discard_draft(self, request: Request, **kwargs: str) -> Response:
+        return self.present(services.discard_draft(actor=self.actor, assignment=self.get_object()))
 
     @extend_schema(responses=AgentVersionSerializer(many=True))
     @action(detail=True)

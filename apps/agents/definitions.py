@@ -1,11 +1,11 @@
 """An agent's numbered versions, whether an editor writes them or a folder holds them."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
 from django.core.exceptions import NON_FIELD_ERRORS, ValidationError
 
-from apps.agents.models import Agent, AgentVersion
+from apps.agents.models import Agent, AgentVersion, Assignment
 from apps.core import audit, revision
 from apps.core.actors import Actor
 from apps.core.errors import Refused
@@ -21,28 +21,39 @@ def register_refresher(refresh: Callable[[Agent], None]) -> None:
     _refreshers.append(refresh)
 
 
-def version_to_run(agent: Agent) -> AgentVersion:
-    if agent.folder_id:
+def version_to_run(assignment: Assignment, *, with_drafts: bool) -> AgentVersion:
+    if (agent := assignment.agent).folder_id:
         for refresh in _refreshers:
             refresh(agent)
     agent.refresh_from_db()
-    assert agent.current is not None  # an agent is made with its first version
-    return agent.current
+    return assignment.version(with_drafts=with_drafts)
 
 
 def save_version(agent: Agent, definition: Mapping[str, Any], *, actor: Actor) -> None:
     """Make `definition` current under the next number, unless it already is. Call this under the lock."""
+    make_current(agent, version_with(agent, definition, actor=actor, among=[agent.current]))
+
+
+def version_with(
+    agent: Agent, definition: Mapping[str, Any], *, actor: Actor, among: Iterable[AgentVersion | None]
+) -> AgentVersion:
+    """One of `among` if it has this definition, or else a new version. Call this under the lock."""
     version = _validated(definition)
-    if agent.current and agent.current.definition() == version.definition():
-        return
+    if same := next((each for each in among if each and each.definition() == version.definition()), None):
+        return same
     version.agent, version.author = agent, actor.name
-    version.number = agent.current.number + 1 if agent.current else 1
+    version.number = (agent.versions.values_list("number", flat=True).first() or 0) + 1
     version.save()
-    agent.current = version
-    agent.save()
     description = note("Saved version %(number)s.", number=version.number)
     audit.record("agent.version_saved", actor=actor, subject=agent, description=description)
-    revision.move()  # a sub-agent's name and description are those of a tool
+    return version
+
+
+def make_current(agent: Agent, version: AgentVersion) -> None:
+    if agent.current != version:
+        agent.current = version
+        agent.save()
+        revision.move()  # a sub-agent's name and description are those of a tool
 
 
 def save_folder_agent(*, actor: Actor, folder: Folder, key: str, **definition: Any) -> Agent:

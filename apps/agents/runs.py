@@ -46,6 +46,8 @@ class Task:
     max_tokens: int | None = None
     max_cost: Decimal | None = None
     seconds: float | None = None
+    # For a test: the agents have the roles and the tools of their drafts, and sub-agents their drafts' versions.
+    with_drafts: bool = False
     # On top of the agent's own.
     instructions: str = ""
     tools: Sequence[LocalTool] = ()

@@ -20,7 +20,7 @@ from apps.agents.dialogues import Dialogue, Offer
 from apps.agents.metering import MeteredModel, ProviderFailed
 from apps.agents.models import AgentVersion, Assignment
 from apps.agents.runs import Answer, Event, LocalTool, Run, Task
-from apps.agents.tool_source import delegation
+from apps.agents.tool_source import SubAgentSource, delegation
 from apps.core import loop
 from apps.core.errors import Refused
 from apps.core.notes import Note, note
@@ -84,7 +84,9 @@ class Session:
         caller = Caller(version, replace(context, agent_id=version.agent.key), budget)
         pipeline = await self._snapshot(context)
         allowed = [(source, tool) for source, tool in pipeline.routes.values() if context.allows(source)]
-        offers: list[Offer] = [(tool, partial(self._call, caller, source, tool)) for source, tool in allowed]
+        offers: list[Offer] = [
+            (self._as_offered(source, tool), partial(self._call, caller, source, tool)) for source, tool in allowed
+        ]
         offers += [(tool, partial(self._call_local, caller, tool)) for tool in task.tools]
         # Off the loop, since a provider's library takes seconds to load the first time.
         model = await loop.in_thread(MeteredModel, version, resolved, budget, self._record)
@@ -101,7 +103,17 @@ class Session:
             raise Refused(note("The agent %(agent)s has left the pipeline.", agent=version.agent.key))
         if reason := version.agent.why_not_running_in(self._pipeline):
             raise Refused(reason)
-        return assignment.allowed_sources(pipeline)
+        return assignment.allowed_sources(pipeline, with_drafts=self._task.with_drafts)
+
+    def _sub_agent(self, assignment_id: int, pipeline: Snapshot) -> tuple[AgentVersion, frozenset[str]]:
+        assignment, with_drafts = Assignment.objects.filter(pk=assignment_id).first(), self._task.with_drafts
+        if assignment is None or not assignment.place(with_drafts=with_drafts).is_sub_agent:
+            raise Refused(note("This sub-agent has left the pipeline."))
+        version = version_to_run(assignment, with_drafts=with_drafts)
+        return version, assignment.allowed_sources(pipeline, with_drafts=with_drafts)
+
+    def _as_offered(self, source: ToolSource, tool: Tool) -> Tool:
+        return source.drafted_tool if self._task.with_drafts and isinstance(source, SubAgentSource) else tool
 
     async def _snapshot(self, context: CallContext) -> Snapshot:
         try:
@@ -168,7 +180,7 @@ class Session:
     async def _delegate(self, supervisor: Caller, pipeline: Snapshot, assignment_id: int, prompt: str) -> str:
         task = Task(prompt, documents=self._task.documents, notices=self._task.notices)
         try:
-            version, allowed = await loop.in_thread(_sub_agent, assignment_id, pipeline)
+            version, allowed = await loop.in_thread(self._sub_agent, assignment_id, pipeline)
             context = replace(supervisor.context, allowed_sources=allowed)
             dialogue = await self._open(version, context, task, supervisor.budget)
             return str(await dialogue.ask(prompts.message(prompt, task.documents)))
@@ -185,13 +197,6 @@ class Session:
             # Shielded, so that what was spent is written down even if the time runs out just now.
             self._recordings.append(recording := asyncio.ensure_future(loop.in_thread(self._on_event, event)))
             await asyncio.shield(recording)
-
-
-def _sub_agent(assignment_id: int, pipeline: Snapshot) -> tuple[AgentVersion, frozenset[str]]:
-    assignment = Assignment.objects.filter(pk=assignment_id, role=Assignment.Role.SUB_AGENT).first()
-    if assignment is None:
-        raise Refused(note("This sub-agent has left the pipeline."))
-    return version_to_run(assignment.agent), assignment.allowed_sources(pipeline)
 
 
 def _out_of_time(seconds: float) -> Note:

@@ -4,6 +4,7 @@ from collections.abc import Awaitable, Callable
 from contextvars import ContextVar
 from typing import Any
 
+from django.db.models import Q
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
@@ -28,10 +29,9 @@ class SubAgentSource(ToolSource):
     is_public = False
 
     def __init__(self, assignment: Assignment) -> None:
-        agent = assignment.agent
-        self.key, self.name, self._assignment_id = assignment.source_key, agent.key, assignment.pk
-        description = f"Delegate a task to {agent}. {agent.current.description if agent.current else ''}"
-        self.tools = (Tool(assignment.tool_name, description.strip(), TASK, read_only=False),)
+        self.key, self.name, self._assignment_id = assignment.source_key, assignment.agent.key, assignment.pk
+        self.tools = (_tool(assignment, with_drafts=False),)
+        self.drafted_tool = _tool(assignment, with_drafts=True)
 
     async def call(self, tool: Tool, arguments: dict[str, Any], context: CallContext) -> Result:
         if (delegate := delegation.get()) is None:
@@ -47,5 +47,13 @@ def only_text(arguments: dict[str, Any], name: str) -> str:
 
 
 def load_sub_agents(pipeline: Pipeline) -> list[SubAgentSource]:
-    assignments = pipeline.assignments.filter(role=Assignment.Role.SUB_AGENT).select_related("agent__current")
-    return [SubAgentSource(assignment) for assignment in assignments]
+    """Those of drafts too: it is a supervisor's `allowed_sources` that says which it has."""
+    role = Assignment.Role.SUB_AGENT
+    assignments = pipeline.assignments.filter(Q(role=role) | Q(draft__role=role))
+    return [SubAgentSource(each) for each in assignments.select_related("agent__current", "draft__version")]
+
+
+def _tool(assignment: Assignment, *, with_drafts: bool) -> Tool:
+    version = assignment.version(with_drafts=with_drafts)
+    description = f"Delegate a task to {version.name}. {version.description}"
+    return Tool(assignment.tool_name, description.strip(), TASK, read_only=False)

@@ -43,14 +43,14 @@ def answer(job: Job, pipeline: Snapshot, lead: Assignment) -> Run:
     context = CallContext(
         job.actor,
         Door.AGENT,
-        allowed_sources=lead.allowed_sources(pipeline),
+        allowed_sources=lead.allowed_sources(pipeline, with_drafts=job.is_test),
         pins=job.pins,
         arguments=job.arguments,
         session_id=str(job.pk),
         conversation_id=str(job.conversation_id or ""),
         consulted=_consulted_earlier(job),
     )
-    version = version_to_run(lead.agent)
+    version = version_to_run(lead, with_drafts=job.is_test)
     with leases.holding(job):
         job.has_started_agent = True
         job.save(update_fields=["has_started_agent"])
@@ -85,6 +85,7 @@ def _task(job: Job, guidance: turns.Guidance) -> Task:
         output_schema=job.schema,
         max_tokens=job.max_tokens,
         max_cost=job.max_cost,
+        with_drafts=job.is_test,
         instructions=guidance.instructions if is_whole else f"{guidance.instructions}\n\n{FORGOTTEN}".strip(),
         tools=guidance.tools,
     )

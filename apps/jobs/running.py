@@ -3,7 +3,7 @@
 from django.utils import translation
 
 from apps.agents.actors import WITHDRAWN
-from apps.agents.models import lead_of
+from apps.agents.models import Assignment, lead_of
 from apps.agents.runs import Run
 from apps.core import leases
 from apps.core.errors import Forbidden
@@ -49,7 +49,7 @@ def _answer(job: Job) -> Run:
         raise ending.Stopped(WITHDRAWN, Job.Status.REFUSED)
     try:
         (job.pipeline.require_editor if job.is_test else job.pipeline.require_member)(actor)
-        lead, is_for_scenario = lead_of(job.pipeline), job.kind == Job.Kind.SCENARIO
+        lead, is_for_scenario = _answering_agent(job), job.kind == Job.Kind.SCENARIO
         with translation.override(job.language):
             pipeline = launching.prepare(job, reads_documents=is_for_scenario or lead is not None)
     except Forbidden:
@@ -59,3 +59,11 @@ def _answer(job: Job) -> Run:
     if is_for_scenario:
         return Run()
     return answering.answer(job, pipeline, lead) if lead else Run(answering.briefing(job, pipeline))
+
+
+def _answering_agent(job: Job) -> Assignment | None:
+    if not job.agent:
+        return lead_of(job.pipeline, with_drafts=job.is_test)
+    if (chosen := job.pipeline.assignments.filter(agent__key=job.agent).first()) is None:
+        raise ending.Stopped(note("The agent %(agent)s has left the pipeline.", agent=job.agent))
+    return chosen

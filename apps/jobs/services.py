@@ -38,6 +38,7 @@ def launch_job(
     arguments: Mapping[str, Any] | None = None,
     schema: Mapping[str, Any] | None = None,
     conversation: Conversation | None = None,
+    agent: str = "",
     kind: Job.Kind = Job.Kind.CHAT,
     max_cost: Decimal | None = None,
     consulted: Collection[int] = (),
@@ -47,6 +48,9 @@ def launch_job(
     if conversation:
         _require_owner(actor, conversation, pipeline)
         values |= {"conversation": conversation, "is_test": conversation.is_test}
+    if agent:
+        _require_choosable(agent, pipeline, conversation)
+        values["agent"] = agent
     stored = _stored(attachments)
     with revision.locked():
         if conversation:
@@ -140,6 +144,13 @@ def _require_owner(actor: Actor, conversation: Conversation, pipeline: Pipeline)
     (pipeline.require_editor if conversation.is_test else pipeline.require_member)(actor)
     if conversation.user_id != actor.user_id or conversation.pipeline_id != pipeline.pk:
         raise Forbidden(note("This conversation is not yours."))
+
+
+def _require_choosable(agent: str, pipeline: Pipeline, conversation: Conversation | None) -> None:
+    if not (conversation and conversation.is_test):
+        raise Refused(note("An agent can be chosen only in a test."), field="agent")
+    if not pipeline.assignments.filter(agent__key=agent).exists():
+        raise Refused(note("This pipeline has no agent with the id %(id)s.", id=agent), field="agent")
 
 
 def _checked(

@@ -6,9 +6,9 @@ from django.http import HttpRequest, HttpResponse
 from django.urls import URLPattern
 from django.utils.translation import gettext_lazy as _
 
-from apps.agents.models import Agent
+from apps.agents.models import Agent, AgentDraft
 from apps.console.admin_base import ReadOnlyAdmin, Section
-from apps.console.agents import views
+from apps.console.agents import drafts, views
 from apps.core.actors import actor_of
 from apps.pipelines.models import Pipeline
 
@@ -45,6 +45,7 @@ class AgentAdmin(ReadOnlyAdmin):
             "console/agents/versions.html",
             title=str(agent),
             agent=agent,
+            draft=AgentDraft.objects.filter(assignment__agent=agent, assignment__pipeline=agent.pipeline_id).first(),
             versions=agent.versions.select_related("provider", "profile"),
             assignments=list(agent.assignments.filter(pipeline__in=own).select_related("pipeline")),
         )
@@ -59,6 +60,8 @@ class AgentAdmin(ReadOnlyAdmin):
             self.route("pipelines/<int:pk>/add-sub-pipeline/", views.add_sub_pipeline, "add_sub_pipeline"),
             self.route("assignments/<int:pk>/", views.edit, "edit"),
             self.route("sub-pipelines/<int:pk>/", views.edit_sub_pipeline, "edit_sub_pipeline"),
+            self.route("assignments/<int:pk>/publish/", drafts.publish, "publish"),
+            self.route("assignments/<int:pk>/discard-draft/", drafts.discard, "discard"),
             self.route("assignments/<int:pk>/remove/", views.remove, "remove"),
             self.route("sub-pipelines/<int:pk>/remove/", views.remove_sub_pipeline, "remove_sub_pipeline"),
             *super().get_urls(),

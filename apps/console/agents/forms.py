@@ -32,8 +32,8 @@ class PlaceForm(StampedForm, forms.Form):
 
     def __init__(self, data: Any, pipeline: Pipeline, assignment: Assignment | None = None) -> None:
         super().__init__(data, label_suffix="")
-        place = assignment or Assignment(role=Assignment.Role.SUB_AGENT if lead_of(pipeline) else Assignment.Role.LEAD)
-        self.initial = {name: getattr(place, name) for name in PlaceForm.base_fields}
+        role = Assignment.Role.SUB_AGENT if lead_of(pipeline, with_drafts=True) else Assignment.Role.LEAD
+        self.initial = (assignment or Assignment(role=role)).place(with_drafts=True).settings()
         self.set_choices(
             "sources",
             [(source.key, f"{source.name} ({source.label})") for source in services.attachable_sources(pipeline)],
@@ -79,8 +79,8 @@ class AgentForm(PlaceForm):
         self.choice = version.choice()
         default = gettext("The default model: %(model)s") % {"model": Resolver().target(Choice()).model}
         self.set_choices("mode", [(mode.value, default if mode == Mode.DYNAMIC else mode.label) for mode in Mode])
-        # The page may start from an earlier version, but what it replaces is the current one.
-        self._current = assignment.agent.current.definition() if assignment and assignment.agent.current else {}
+        # The page may start from an earlier version, but what it replaces is the draft, or the current one.
+        self._current = assignment.version(with_drafts=True).definition() if assignment else {}
         if assignment:
             self.initial["key"] = assignment.agent.key
             self.fields["key"].disabled = True

@@ -10,7 +10,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.translation import gettext as _
 
 from apps.agents import services
-from apps.agents.models import Agent, Assignment
+from apps.agents.models import Agent, AgentVersion, Assignment
 from apps.console import consequences
 from apps.console.agents.forms import AgentForm, FolderAgentForm, PlaceForm, SubPipelineForm
 from apps.console.forms.refusals import refusal_on
@@ -31,7 +31,11 @@ Part = TypeVar("Part", Assignment, SubPipeline)
 
 
 class Teammate(NamedTuple):
+    """As its draft has it, if it has one."""
+
     assignment: Assignment
+    version: AgentVersion
+    is_lead: bool
     role: str
     model: str
     tools: list[str]
@@ -41,14 +45,16 @@ class Teammate(NamedTuple):
 def team(request: HttpRequest, pk: int) -> HttpResponse:
     pipeline = _pipeline(request, pk)
     snapshot = take_snapshot(pipeline)
-    assignments = sorted(pipeline.assignments.select_related("agent__current"), key=lambda each: not each.is_lead)
-    has_sub_agents = any(each.role == Assignment.Role.SUB_AGENT for each in assignments)
+    assignments = pipeline.assignments.select_related("agent__current", "draft__version")
+    places = {each: each.place(with_drafts=True) for each in assignments}
+    has_sub_agents = any(place.is_sub_agent for place in places.values())
+    leads_first = sorted(places, key=lambda each: not places[each].is_lead)
     return _render(
         request,
         "team",
         title=pipeline.name,
         pipeline=pipeline,
-        team=[_teammate(each, snapshot, has_sub_agents=has_sub_agents) for each in assignments],
+        team=[_teammate(each, snapshot, has_sub_agents=has_sub_agents) for each in leads_first],
         sub_pipelines=pipeline.sub_pipelines.select_related("target"),
         has_folder_agents=Agent.objects.offered_to(pipeline).exclude(assignments__pipeline=pipeline).exists(),
         has_provider=Provider.objects.exists(),
@@ -62,7 +68,7 @@ def create(request: HttpRequest, pk: int) -> HttpResponse:
         request,
         pipeline,
         AgentForm(request.POST or None, pipeline),
-        lambda values: services.create_agent(actor=actor_of(request), pipeline=pipeline, **values),
+        lambda values: services.create_agent(actor=actor_of(request), pipeline=pipeline, draft=True, **values),
         title=_("Add an agent"),
     )
 
@@ -73,7 +79,7 @@ def attach(request: HttpRequest, pk: int) -> HttpResponse:
         request,
         pipeline,
         FolderAgentForm(request.POST or None, pipeline),
-        lambda values: services.attach_agent(actor=actor_of(request), pipeline=pipeline, **values),
+        lambda values: services.attach_agent(actor=actor_of(request), pipeline=pipeline, draft=True, **values),
         title=_("Add an agent from a folder"),
     )
 
@@ -90,8 +96,8 @@ def edit(request: HttpRequest, pk: int) -> HttpResponse:
         pipeline,
         PlaceForm(data, pipeline, assignment)
         if agent.folder_id
-        else AgentForm(data, pipeline, assignment, start or agent.current),
-        lambda values: services.change_agent(actor=actor, assignment=assignment, **values),
+        else AgentForm(data, pipeline, assignment, start or assignment.version(with_drafts=True)),
+        lambda values: services.change_agent(actor=actor, assignment=assignment, draft=True, **values),
         title=str(agent),
         agent=agent,
         assignment=assignment,
@@ -206,19 +212,15 @@ def _remove(
 
 
 def _teammate(assignment: Assignment, pipeline: Snapshot, *, has_sub_agents: bool) -> Teammate:
-    agent, allowed = assignment.agent, assignment.allowed_sources(pipeline)
-    assert agent.current is not None
-    model = Resolver().target(agent.current.choice()).model
-    problems = [agent.why_not_running_in(assignment.pipeline), *agent.current.warnings()]
+    place, version = assignment.place(with_drafts=True), assignment.version(with_drafts=True)
+    allowed = assignment.allowed_sources(pipeline, with_drafts=True)
+    problem = assignment.agent.why_not_running_in(assignment.pipeline)
     roles = {
         Assignment.Role.LEAD.value: _("Supervisor") if has_sub_agents else _("Answers the messages"),
         Assignment.Role.SUB_AGENT.value: _("Sub-agent"),
     }
     tools = [name for name, (source, _tool) in pipeline.routes.items() if source.key in allowed]
+    role, model = roles.get(place.role, place.get_role_display()), Resolver().target(version.choice()).model
     return Teammate(
-        assignment,
-        roles.get(assignment.role, assignment.get_role_display()),
-        model,
-        tools,
-        [each for each in problems if each],
+        assignment, version, place.is_lead, role, model, tools, [problem] if problem else version.warnings()
     )

@@ -10,6 +10,7 @@ from django.utils.translation import gettext as _
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
+from apps.agents.models import lead_of
 from apps.console.chat.forms import DocumentsForm
 from apps.console.chat.pages import readiness, to_show, visible_pipeline
 from apps.console.chat.workbook import answers_workbook
@@ -35,7 +36,7 @@ def documents(request: HttpRequest, slug: str) -> HttpResponse:
     own = pipeline.jobs.filter(user__in=actor.user_ids, batch__isnull=False)
     batches = own.values("batch", "prompt").annotate(at=Max("created_at"), count=Count("pk")).order_by("-at")
     context = {"title": _("Analyse documents"), "form": form, "batches": batches[:LISTED_BATCHES]}
-    return render(request, "console/chat/documents.html", readiness(request, pipeline) | context)
+    return render(request, "console/chat/documents.html", readiness(request, pipeline, lead_of(pipeline)) | context)
 
 
 @login_required

@@ -34,9 +34,10 @@ class LaunchForm(forms.Form):
         data: Any = None,
         files: Any = None,
         *,
+        initial: dict[str, Any] | None = None,
         last_arguments: Mapping[str, Any] | None = None,
     ) -> None:
-        super().__init__(data, files, label_suffix="")
+        super().__init__(data, files, initial=initial, label_suffix="")
         for argument in choosable_arguments(pipeline, actor):
             last = (last_arguments or {}).get(argument.name)
             field = forms.CharField(
@@ -70,6 +71,19 @@ class MessageForm(LaunchForm):
     def clean(self) -> None:
         if not (self.errors or self.cleaned_data["message"] or self.cleaned_data["files"]):
             raise forms.ValidationError(_("Write a message, or attach a file."))
+
+
+class TestMessageForm(MessageForm):
+    agent = forms.ChoiceField(label=_("Agent"), required=False)
+
+    def __init__(self, pipeline: Pipeline, *args: Any, **kwargs: Any) -> None:
+        super().__init__(pipeline, *args, **kwargs)
+        field, team = self.fields["agent"], pipeline.assignments.select_related("agent__current", "draft__version")
+        assert isinstance(field, forms.ChoiceField)
+        field.choices = [(each.agent.key, each.version(with_drafts=True).name) for each in team]
+
+    def launch_values(self) -> dict[str, Any]:
+        return {**super().launch_values(), "agent": self.cleaned_data["agent"] or self.initial.get("agent", "")}
 
 
 class DocumentsForm(LaunchForm):

@@ -12,15 +12,16 @@ from django.utils.translation import gettext as _
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods, require_POST
 
-from apps.agents.models import Assignment
-from apps.console.chat.forms import MessageForm
-from apps.console.chat.pages import readiness, to_show, visible_pipeline
+from apps.agents.models import Place, lead_of
+from apps.console.chat.forms import MessageForm, TestMessageForm
+from apps.console.chat.pages import agent_to_test, readiness, to_show, visible_pipeline
 from apps.console.forms.refusals import refusal_on
 from apps.console.scenarios.cards import in_conversation
 from apps.core.actors import Actor, actor_of
 from apps.datasets.models import Node
 from apps.jobs import services
 from apps.jobs.models import Conversation, Job
+from apps.pipelines.models import Pipeline
 from apps.sandbox.config import MB
 
 LISTED_CONVERSATIONS = 100
@@ -69,22 +70,25 @@ def _start_url(conversation: Conversation) -> str:
 def _page(request: HttpRequest, conversation: Conversation) -> HttpResponse:
     actor, pipeline, is_test = actor_of(request), conversation.pipeline, conversation.is_test
     jobs = Job.objects.filter(conversation=conversation.pk)
+    last = jobs.values("arguments", "agent").first() or {}
+    lead = agent_to_test(pipeline, last.get("agent") or request.GET.get("agent")) if is_test else lead_of(pipeline)
+    form_class, initial = TestMessageForm if is_test else MessageForm, {"agent": lead.agent.key if lead else ""}
     if request.method == "POST":
-        form = MessageForm(pipeline, actor, request.POST, request.FILES)
+        form = form_class(pipeline, actor, request.POST, request.FILES, initial=initial)
         if form.is_valid():
             with refusal_on(form):
                 values = {**form.launch_values(), "attachments": form.cleaned_data["files"]}
                 services.launch_job(actor=actor, pipeline=pipeline, conversation=conversation, **values)
                 return redirect(conversation)
     else:
-        form = MessageForm(pipeline, actor, last_arguments=jobs.values_list("arguments", flat=True).first())
+        form = form_class(pipeline, actor, initial=initial, last_arguments=last.get("arguments"))
 
     # While it follows an answer, the page's script asks only for the latest messages.
     first = request.GET.get("from", "")
     shown = to_show(jobs.filter(pk__gte=int(first)) if first.isdecimal() and len(first) < 19 else jobs, actor)
     is_started = not conversation._state.adding
     panels = list(in_conversation(request, conversation)) if is_started else []
-    context: dict[str, Any] = readiness(request, pipeline) | {
+    context: dict[str, Any] = readiness(request, pipeline, lead) | {
         "title": _("Test panel: %(pipeline)s") % {"pipeline": pipeline} if is_test else pipeline.name,
         "conversation": conversation if is_started else None,
         "conversations": pipeline.conversations.owned_by(actor).filter(is_test=is_test)[:LISTED_CONVERSATIONS],
@@ -98,14 +102,15 @@ def _page(request: HttpRequest, conversation: Conversation) -> HttpResponse:
         "max_mb": (max_mb := settings.HNS_SANDBOX.limits.max_file_mb),
         "max_bytes": max_mb * MB,
     }
-    if context["can_answer"] and "from" not in request.GET:
-        nodes = _nodes(actor, context["lead"])
+    if lead and "from" not in request.GET:
+        nodes = _nodes(actor, pipeline, lead.place(with_drafts=is_test))
+        context["agent"] = lead.version(with_drafts=is_test)
         context["nodes"] = [node for node in nodes if node["is_used"]]
         context["replaceable"] = [] if is_test else [node for node in nodes if node["accepts"]]
     return render(request, "console/chat/chat.html", context)
 
 
-def _nodes(actor: Actor, lead: Assignment) -> list[dict[str, Any]]:
+def _nodes(actor: Actor, pipeline: Pipeline, lead: Place) -> list[dict[str, Any]]:
     """The data that a conversation may rest on, and the files that this person may attach to replace it."""
     return [
         {
@@ -115,5 +120,5 @@ def _nodes(actor: Actor, lead: Assignment) -> list[dict[str, Any]]:
             "accepts": node.accepted_patterns() if node.accepts_attachments and node.is_writable_by(actor) else [],
             "is_always_held": node.would_hold(is_suspicious=False),
         }
-        for node in Node.objects.filter(pipeline=lead.pipeline_id).select_related("current", "package_version")
+        for node in Node.objects.filter(pipeline=pipeline).select_related("current", "package_version")
     ]

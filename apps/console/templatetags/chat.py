@@ -6,6 +6,7 @@ from django import template
 from django.template.defaultfilters import floatformat
 from django.utils.translation import gettext as _
 
+from apps.console.agents.drafts import seal_of
 from apps.console.chat.markdown import render_markdown
 from apps.console.chat.workbook import titled_answer
 from apps.datasets.models import Outcome
@@ -13,6 +14,7 @@ from apps.jobs.models import Job, Step
 
 register = template.Library()
 register.filter("markdown", render_markdown)
+register.filter("draft_seal", seal_of)
 register.filter("titled_answer", titled_answer)
 
 SMALLEST_COST = Decimal("0.0001")

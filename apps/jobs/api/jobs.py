@@ -30,6 +30,7 @@ class BatchLaunchSerializer(api.Strict):
 
 class LaunchSerializer(BatchLaunchSerializer):
     conversation = serializers.UUIDField(required=False, help_text="One of the caller's, to go on with.")
+    agent = serializers.SlugField(required=False, help_text="In a test conversation, the id of the agent to run.")
 
 
 class StepSerializer(serializers.Serializer[Any]):

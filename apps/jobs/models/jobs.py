@@ -60,6 +60,7 @@ class Job(Leased):
     kind = models.CharField(_("kind"), max_length=10, choices=Kind, default=Kind.CHAT)
     conversation = models.ForeignKey(Conversation, models.SET_NULL, null=True, related_name="jobs")
     is_test = models.BooleanField(_("test"), default=False)
+    agent = models.CharField(max_length=40, blank=True, help_text="In a test, the id of the agent that was chosen.")
     language = models.CharField(max_length=10, default=get_language, help_text="Of whoever asked, for the imports.")
     batch = models.UUIDField(null=True, db_index=True)
     prompt = models.TextField(_("message"), blank=True)

@@ -5,7 +5,7 @@ from uuid import uuid4
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.utils import timezone
 
-from apps.agents.services import create_agent
+from apps.agents.services import change_agent, create_agent
 from apps.core import files
 from apps.core.actors import SYSTEM
 from apps.jobs.models import Job
@@ -18,6 +18,7 @@ NOBODY, OWNER = frozenset(), frozenset({"member"})
 API = "/api/pipelines/ventes"
 ADMIN = "/admin/agents/agent"
 AGENT, TEAM = ADMIN + "/{assignment.agent_id}", ADMIN + "/pipelines/{pipeline.pk}"
+ASSIGNMENT_ACTIONS = ("publish", "discard-draft", "remove")
 PAGES, CONVERSATION = "/pipelines/ventes", "/conversations/{conversation.pk}"
 
 
@@ -25,6 +26,7 @@ def arrange(world):
     pipeline = world.pipeline
     # On standby, so that the other tables' jobs call no model.
     world.assignment = create_agent(actor=SYSTEM, pipeline=pipeline, name="Vendeur", role="standby")
+    change_agent(actor=SYSTEM, assignment=world.assignment, draft=True, instructions="Be kind.")
     target = create_pipeline(actor=SYSTEM, slug="stock", name="Stock", editors=[world.editor.user])
     world.link = add_sub_pipeline(actor=SYSTEM, pipeline=pipeline, target=target, name="stock", description="Stock.")
     world.conversation = start_conversation(actor=world.member.actor, pipeline=pipeline)
@@ -45,6 +47,7 @@ ROUTES = [
     Route("PATCH", f"{API}/agents/vendeur/", EDITORS, {"instructions": "Be brief."}),
     Route("DELETE", f"{API}/agents/vendeur/", EDITORS),
     Route("GET", f"{API}/agents/vendeur/versions/", EDITORS),
+    *(Route("POST", f"{API}/agents/vendeur/{action}/", EDITORS) for action in ("publish", "discard-draft")),
     Route("POST", f"{API}/folder-agents/", EDITORS, {"key": "RH-01"}),
     Route("GET", f"{API}/sub-pipelines/", EDITORS),
     Route("POST", f"{API}/sub-pipelines/", EDITORS, {"name": "again", "target": "stock", "description": "Stock."}),
@@ -70,7 +73,7 @@ ROUTES = [
     Route("GET", f"{AGENT}/delete/", NOBODY),
     *(Route("GET", f"{TEAM}/{page}", EDITORS) for page in ("", "usage/", "add/", "attach/", "add-sub-pipeline/")),
     Route("GET", ADMIN + "/assignments/{assignment.pk}/", EDITORS),
-    Route("POST", ADMIN + "/assignments/{assignment.pk}/remove/", EDITORS),
+    *(Route("POST", f"{ADMIN}/assignments/{{assignment.pk}}/{action}/", EDITORS) for action in ASSIGNMENT_ACTIONS),
     Route("GET", ADMIN + "/sub-pipelines/{link.pk}/", EDITORS),
     Route("POST", ADMIN + "/sub-pipelines/{link.pk}/remove/", EDITORS),
     # The chat

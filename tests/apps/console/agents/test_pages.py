@@ -3,6 +3,7 @@ from django.urls import reverse
 from apps.core.actors import SYSTEM
 from apps.pipelines.services import create_pipeline
 from tests.support.pages import forms_of, text_of
+from tests.support.people import PIPELINE
 
 
 def submit(person, path, **changes):
@@ -21,9 +22,11 @@ def test_an_editor_builds_a_team_and_goes_back_to_an_earlier_version(llm, node, 
 
     assert "chef, version 1" in text_of(submit(editor, lead.get_absolute_url()))
     submit(editor, lead.get_absolute_url(), instructions="Be long.")
+    editor.pages.post(f"{lead.get_absolute_url()}publish/")
     submit(editor, f"{lead.get_absolute_url()}?from=1")
     versions = text_of(editor.pages.get(lead.agent.get_absolute_url()), "pre")
     assert versions == "Be brief. Be kind. Be long. Be brief. Be kind."
+    editor.post(f"{PIPELINE}/agents/acheteur/publish/")
     overview = editor.pages.get(reverse("admin:pipelines_pipeline_overview", args=[node.pipeline_id]))
     assert "Supervisor Chef Delegates to Acheteur." in text_of(overview, ".outputs")
 

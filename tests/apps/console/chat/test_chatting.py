@@ -14,6 +14,7 @@ from tests.support.chat import CHAT, TEST_PANEL, send
 from tests.support.models import calls, says
 from tests.support.pages import text_of
 from tests.support.people import NODE
+from tests.support.services import WebhookReceiver, add_webhook
 from tests.support.tarifs import BROKEN, csv
 
 UNQUOTED = (("ZX-CONFIDENTIAL", "4471.93"), ("B2", 5), ("C3", 7))
@@ -80,6 +81,11 @@ def test_an_editor_adds_an_agent_and_tries_a_file_with_the_trace_beside_it(llm, 
         expect(page.locator(".trace")).to_contain_text(words)
     screenshot(page, "test-panel")
     assert member.price() == "10.00"
+
+    assert "<textarea" not in member.pages.get(CHAT).text
+    page.get_by_role("button", name="Publish").click()
+    expect(page.get_by_text("Published.")).to_be_visible()
+    assert "<textarea" in member.pages.get(CHAT).text
 
 
 def test_without_a_provider_the_chat_says_how_to_add_one(pipeline, admin, member):
@@ -179,3 +185,19 @@ def test_a_message_can_be_stopped_and_its_conversation_deleted(llm, pipeline, me
 
     assert member.pages.post(f"{path}delete/").url == CHAT
     assert (member.pages.get(path).status_code, pipeline.jobs.count(), llm.requests) == (404, 1, [])
+
+
+def test_deleting_a_conversation_keeps_its_agent_from_acting(llm, pipeline, member, settings, workers):
+    llm.add_agent(pipeline)
+    is_thinking, is_deleted = threading.Event(), threading.Event()
+    llm.script(lambda request: (is_thinking.set(), is_deleted.wait(200), calls("notify", text="Book it."))[2])
+    with WebhookReceiver() as receiver:
+        add_webhook(settings, pipeline, receiver, is_public=True)
+        path = member.pages.post(CHAT, {"message": "Book it."}).url
+        assert is_thinking.wait(200)
+
+        member.pages.post(f"{path}delete/")
+        is_deleted.set()
+        workers.settle()
+
+    assert (receiver.received, "notify" in llm.requests[0].tools, len(llm.requests)) == ([], True, 1)

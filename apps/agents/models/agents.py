@@ -1,4 +1,3 @@
-import re
 from decimal import Decimal
 from typing import Any, Self
 
@@ -9,14 +8,12 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from apps.core.actors import Actor
-from apps.core.fields import JsonTextField
 from apps.core.notes import Note, NoteField, note
 from apps.folders.models import Folder
 from apps.llm.cautions import cautions
 from apps.llm.models import ModelChoice
 from apps.llm.prices import why_unpriced
 from apps.pipelines.models import Pipeline
-from apps.pipelines.snapshot import Snapshot
 
 
 class AgentQuerySet(models.QuerySet["Agent"]):
@@ -135,70 +132,3 @@ class AgentVersion(ModelChoice):
         """Of its model, and of a limit on cost that cannot hold."""
         unpriced = why_unpriced(self.choice())
         return [*cautions(self.choice()), *([unpriced] if unpriced else [])]
-
-
-class Assignment(models.Model):
-    """An agent's place in a pipeline. Its tools are here, not in its versions: taking one away must act on them all."""
-
-    class Role(models.TextChoices):
-        LEAD = "lead", _("Answers the messages")
-        SUB_AGENT = "sub_agent", _("Sub-agent, which the answering agent may delegate to")
-        STANDBY = "standby", _("Used by scenarios only")
-
-    pipeline = models.ForeignKey(Pipeline, models.CASCADE, editable=False, related_name="assignments")
-    agent = models.ForeignKey(Agent, models.CASCADE, editable=False, related_name="assignments")
-    role = models.CharField(_("role"), max_length=10, choices=Role)
-    uses_public_sources = models.BooleanField(
-        _("Every tool that the pipeline offers to its members"),
-        default=True,
-        help_text=_("Including those added later."),
-    )
-    sources = JsonTextField(_("tool sources"), default=list, editable=False)
-
-    class Meta:
-        verbose_name = _("agent of a pipeline")
-        verbose_name_plural = _("agents of a pipeline")
-        ordering = ["id"]
-        constraints = [
-            models.UniqueConstraint(fields=["pipeline", "agent"], name="one_assignment_per_agent"),
-            models.UniqueConstraint(fields=["pipeline"], condition=models.Q(role="lead"), name="one_lead_per_pipeline"),
-        ]
-
-    def __str__(self) -> str:
-        return f"{self.agent} ({self.pipeline})"
-
-    def get_absolute_url(self) -> str:
-        return reverse("admin:agents_agent_edit", args=[self.pk])
-
-    @property
-    def is_lead(self) -> bool:
-        return self.role == self.Role.LEAD
-
-    @property
-    def source_key(self) -> str:
-        return f"agent:{self.pk}"
-
-    @property
-    def tool_name(self) -> str:
-        return "ask_" + re.sub(r"\W", "_", self.agent.key.lower())
-
-    def allowed_sources(self, pipeline: Snapshot) -> frozenset[str]:
-        """What is attached to it; with its sub-agents for a supervisor, and its supervisor's tools for a sub-agent."""
-        team = self.pipeline.assignments.all()
-        allowed = self._attached(pipeline)
-        if self.is_lead:
-            allowed |= {other.source_key for other in team if other.role == self.Role.SUB_AGENT}
-        elif self.role == self.Role.SUB_AGENT:
-            allowed = allowed.union(*(other._attached(pipeline) for other in team if other.is_lead))
-        return frozenset(allowed)
-
-    def _attached(self, pipeline: Snapshot) -> set[str]:
-        return {
-            source.key
-            for source in pipeline.sources
-            if source.key in self.sources or (source.is_public and self.uses_public_sources)
-        }
-
-
-def lead_of(pipeline: Pipeline) -> Assignment | None:
-    return pipeline.assignments.filter(role=Assignment.Role.LEAD).select_related("agent__current").first()
