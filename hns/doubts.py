@@ -90,6 +90,8 @@ def word(found: Doubt) -> str:
         Reading.DAY_FIRST: _("Read day first."),
         Reading.MONTH_FIRST: _("Read month first."),
     }
+    if (found["kind"], found["reading"]) == (Kind.TOTAL, Reading.NONE):
+        readings[Reading.NONE] = _("Remove the row if it is a total; if it is data, move it up.")
     needs_no_reading = (Kind.MANUAL_CALCULATION, Kind.LOST_COLUMN, Kind.NEW_NOTE, Kind.LOST_NOTE, Kind.NEW_SECTION)
     reading = "" if found["kind"] in needs_no_reading else readings.get(found["reading"], "")
     cause = f"{causes[found['kind']] % found} {reading}".strip()

@@ -48,8 +48,15 @@ class Outline:
 
 def undated(text: str) -> str:
     """The text without its dates: "Tarif au 1er mars 2027" and "Tarif au 01/04/2027" give the same."""
-    plain = " ".join(fold(text).replace("_", " ").split())
-    return "".join(re.findall(r"\d+(?:[.,]\d+)?|[^\W\d]|[€$£%]", _WHEN.sub(" ", plain)))
+    return "".join(re.findall(r"\d+(?:[.,]\d+)?|[^\W\d]|[€$£%]", _WHEN.sub(" ", _plain(text))))
+
+
+def is_dated(text: str) -> bool:
+    return bool(_WHEN.search(_plain(text)))
+
+
+def _plain(text: str) -> str:
+    return " ".join(fold(text).replace("_", " ").split())
 
 
 def changes(before: Outline, after: Outline, read_sheets: set[str]) -> Iterator[Doubt]:

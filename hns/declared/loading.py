@@ -42,7 +42,7 @@ _REVIVERS: dict[str, Any] = {
 
 def load_table(db: Database, table: Table, file: File) -> tuple[int, list[str]]:
     """The number of its rows, and its titles and footnotes."""
-    rows = open_table(file, table.declared)
+    rows = open_table(file, table.declared, table.name)
     loader, problems = db.new_table(table.name, list(_fields(table))), Problems()
     # Rounding and formulas make keys that the reader has not seen.
     reads_key = not any(column.formula or column.declared.places is not None for column in table.key)

@@ -90,7 +90,8 @@ class Sheet(ABC):
         self.summing_rows: set[int] = set()  # with a formula that works on other cells of its own column
         self.hidden: set[int] = set()
         self.hidden_columns: set[int] = set()
-        self.may_be_stale = False  # it has formulas, and the workbook calculates only when told to
+        self.has_formulas = False
+        self.is_manual = False  # it is calculated only when its owner says so
         self.currencies: set[str] = set()  # all that number formats may show
         self._marked: dict[Aspect, Mapping[Place, Any]] = {}
         self._found: dict[tuple[Finder, int, int], dict[int, set[str]]] = {}
@@ -107,6 +108,10 @@ class Sheet(ABC):
         if aspect not in self._marked:
             self._marked[aspect] = self._find_marked(aspect)
         return self._marked[aspect]
+
+    def first_formulas(self) -> Mapping[Place, str]:
+        """The formulas near the top of the sheet, where the format tells them."""
+        return {}
 
     @property
     def unended_rows(self) -> tuple[int, list[list[Raw]]]:

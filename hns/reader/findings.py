@@ -1,5 +1,6 @@
 """What a table holds besides its data: the rows left out, the notes, the doubts, and the outline of it all."""
 
+from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from itertools import pairwise
 from typing import TypeVar
@@ -33,6 +34,9 @@ class Findings:
         self.outline = outline.Outline(table, sheet.name, skips=skips)
         self.struck_rows = {number for number, _column in sheet.marked("struck")}
         self.titles: list[tuple[Verdict, Line]] = []  # the first few
+        self.counts: Counter[Outcome] = Counter()  # of the rows that were classified
+        self.total_names: dict[int, str] = {}  # by row
+        self.last_own_row = 0  # that is a total or a note
         self.next_table: Line | None = None
 
     def doubt(self, kind: Kind, reading: Reading, cell: object = "", value: str = "") -> None:
@@ -40,6 +44,11 @@ class Findings:
 
     def add(self, verdict: Verdict, row: Clues) -> None:
         outcome, line = verdict.outcome, row.line
+        self.counts[outcome] += 1
+        if outcome is Outcome.TOTAL and len(self.total_names) < outline.KEPT:
+            self.total_names[line.number] = row.name
+        if outcome in (Outcome.TOTAL, Outcome.NOTE):
+            self.last_own_row = line.number
         if reason := _reason(outcome):
             self.report.skip(line.number, reason)
         if outcome is Outcome.TITLE:

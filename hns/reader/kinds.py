@@ -14,6 +14,7 @@ from hns.text import fold
 
 _NOT_GIVEN = {*DASHES, "--", "n/a", "na", "n.a.", "nc", "n.c.", "n/c", "nd", "n.d.", "n/d", "null", "none", "nan"}
 _TRUTHS = {"oui", "non", "yes", "no", "vrai", "faux", "true", "false"}
+_ON_REQUEST = re.compile(r"\b(devis|demande|consulter|request|call|quote|poa|tbd|tbc)\b")
 _DIGIT = re.compile(r"\d")
 
 
@@ -55,11 +56,13 @@ def is_date(text: str, order: str) -> bool:
     return True
 
 
-def stands_for_empty(raw: Raw) -> bool:
-    return type(raw) is str and len(raw) < 10 and raw.strip().lower() in _NOT_GIVEN
+def stands_for_a_value(raw: Raw) -> bool:
+    """Whether it is a dash, "n/a", "on request" or the like, which say nothing of what the column holds."""
+    word = raw.strip().lower() if type(raw) is str and len(raw) < 25 else ""
+    return word in _NOT_GIVEN or bool(_ON_REQUEST.search(word))
 
 
 def usual_kind(values: Iterable[Raw]) -> Kind:
     """The kind of at least half the values, else text."""
-    kinds = Counter(kind_of(raw) for raw in values if not stands_for_empty(raw))
+    kinds = Counter(kind_of(raw) for raw in values if not stands_for_a_value(raw))
     return next((kind for kind in kinds if kind is not Kind.TEXT and kinds[kind] * 2 >= kinds.total()), Kind.TEXT)

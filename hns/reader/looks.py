@@ -16,6 +16,7 @@ class Shown(NamedTuple):
 
     unit: str  # "€", "%", "kg", or ""
     places: int
+    is_percent: bool  # a hundred times what the cell stores
 
 
 class Look(NamedTuple):
@@ -41,7 +42,7 @@ def read_format(number_format: str) -> Look:
     currency = next(filter(None, map(currency_named, literal.split())), "")
     is_code = pattern.count(DIGIT) > 1 and not currency and not re.search(r"[.,%?@/]|[Ee][-+]", signs)
     decimals = re.search(r"\.([0#]+)", signs)
-    shown = Shown(" ".join(literal.split()), len(decimals[1]) if decimals else 0)
+    shown = Shown(" ".join(literal.split()), len(decimals[1]) if decimals else 0, "%" in signs)
     return Look(pattern.strip() if is_code else "", currency, shown if "0" in signs and not is_code else None)
 
 

@@ -18,7 +18,7 @@ _SAMPLED_ROWS = 50
 
 
 def check_calculation(sheet: Sheet) -> None:
-    if sheet.may_be_stale:
+    if sheet.is_manual and sheet.has_formulas:
         raise_doubt(doubt(Kind.MANUAL_CALCULATION, Reading.NONE))
 
 

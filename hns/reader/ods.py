@@ -33,6 +33,7 @@ _SPACES = {_TEXT + "s": " ", _TEXT + "tab": "\t", _TEXT + "line-break": "\n"}
 _DURATION = re.compile(r"(-)?P(?:(\d+)D)?T?(?:(\d+)H)?(?:(\d+)M)?(?:([\d.]+)S)?")
 _CODE = re.compile(r"\D*0\d[\d -]*")
 _LONGEST_COLOURED_RUN = 400  # of empty cells: a year of a calendar, but not the padding to the sheet's edge
+_FIRST_ROWS = 200
 _LONGEST_GAP = 32_767  # spaces: as many characters as an Excel cell holds
 
 
@@ -40,10 +41,14 @@ class OdsSheet(Sheet):
     def __init__(self, name: str) -> None:
         super().__init__(name)
         self.filled: dict[int, list[Raw]] = {}
+        self.formulas: dict[Place, str] = {}
         self.marks: dict[Aspect, dict[Place, Any]] = {aspect: {} for aspect in get_args(Aspect)}
 
     def rows(self) -> Iterator[list[Raw]]:
         return (list(self.filled.get(number, ())) for number in range(1, max(self.filled, default=0) + 1))
+
+    def first_formulas(self) -> Mapping[Place, str]:
+        return self.formulas
 
     def _find_marked(self, aspect: Aspect) -> Mapping[Place, Any]:
         return self.marks[aspect]
@@ -52,7 +57,6 @@ class OdsSheet(Sheet):
 class OdsBook(Book):
     def __init__(self, archive: ZipFile, max_cells: int) -> None:
         super().__init__(max_cells)
-        self.is_manual = "settings.xml" in archive.namelist() and bool(_MANUAL.search(archive.read("settings.xml")))
         content = _Content(self)
         parser = expat.ParserCreate(namespace_separator=" ")
         parser.buffer_text = True
@@ -60,6 +64,9 @@ class OdsBook(Book):
         parser.CharacterDataHandler = content.text
         with archive.open("content.xml") as file:
             parser.ParseFile(file)
+        settings = archive.read("settings.xml") if "settings.xml" in archive.namelist() else b""
+        for sheet in content.sheets:
+            sheet.is_manual = bool(_MANUAL.search(settings))
         if not content.is_spreadsheet or not content.sheets:
             raise not_a_workbook()
         self._parsed = {sheet.name: sheet for sheet in content.sheets}
@@ -173,12 +180,15 @@ class _Content:
         style = cell.get(_TABLE + "style-name") or "".join(self._column_styles[first : first + 1])
         marks = dict(self._styles.get(style, ()))
         if formula := cell.get(_TABLE + "formula"):
-            sheet.may_be_stale = self.book.is_manual
+            sheet.has_formulas = True
+            if self._number <= _FIRST_ROWS:
+                sheet.formulas[self._number, first] = formula
             if works_on_column(formula.partition("=")[2], first):
                 sheet.summing_rows.add(self._number)
         if type(value) is float:
             if style and (amount := _AMOUNT.fullmatch(text)):
-                marks["shown"] = Shown((amount["before"] + amount["after"]).strip(), len(amount["decimals"] or ""))
+                unit, places = (amount["before"] + amount["after"]).strip(), len(amount["decimals"] or "")
+                marks["shown"] = Shown(unit, places, cell.get(_OFFICE + "value-type") == "percentage")
             if currency := cell.get(_OFFICE + "currency"):
                 marks["currency"] = currency
                 sheet.currencies.add(currency)

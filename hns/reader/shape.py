@@ -7,7 +7,7 @@ from decimal import Decimal
 from itertools import islice
 
 from hns.fields import Field
-from hns.reader.kinds import Kind, kind_of, stands_for_empty, usual_kind
+from hns.reader.kinds import Kind, kind_of, stands_for_a_value, usual_kind
 from hns.reader.labels import label_of
 from hns.reader.lines import Line
 from hns.reader.values import DASHES, Raw, is_unreadable, looks_like_a_code, show
@@ -87,7 +87,7 @@ class Shape:
         ]
 
     def _says_nothing(self, column: int, raw: Raw) -> bool:
-        return stands_for_empty(raw) or is_unreadable(raw) or fold(show(raw)) in self._empty.get(column, ())
+        return stands_for_a_value(raw) or is_unreadable(raw) or fold(show(raw)) in self._empty.get(column, ())
 
     @property
     def identifying(self) -> int | None:

@@ -108,16 +108,15 @@ class XlsSheet(CalamineRows):
             Area(top + 1, left, end + 1, right) for (top, left), (end, right) in self.values.merged_cell_ranges
         ]
         self.currencies = {look.currency for look in book.looks} - {""}
-        is_manual = False
         for kind, body in _records(book.stream, offset):
             if kind == _ROW and (row := unpack_from("<H10xH", body))[1] & 0x20:
                 self.hidden.add(row[0] + 1)
             elif kind == _COLUMNS and (columns := unpack_from("<2H4xH", body))[2] & 1:
                 self.hidden_columns.update(range(columns[0], columns[1] + 1))
             elif kind == _CALCULATION:
-                is_manual = body == bytes(2)
+                self.is_manual = body == bytes(2)
             elif kind == _FORMULA:
-                self.may_be_stale = is_manual
+                self.has_formulas = True
 
     def _find_marked(self, aspect: Aspect) -> Mapping[Place, Any]:
         with damage_explained():

@@ -72,7 +72,7 @@ class XlsxSheet(CalamineRows):
         self._scan = scan = Scan(partial(book.open, part), distrust_zeros=book.is_uncalculated)
         self.merges, self.hidden, self.uncalculated = scan.merges, scan.hidden, scan.uncalculated
         self.hidden_columns, self.summing_rows = scan.hidden_columns, scan.summing_rows
-        self.may_be_stale = book.is_manual and scan.has_formulas
+        self.is_manual, self.has_formulas = book.is_manual, scan.has_formulas
         self.currencies = {look.currency for look in book.looks} - {""}
         for table in (book.xml(path) for kind, path in book.relations(part).values() if kind == "table"):
             if count := int(table.get("totalsRowCount", 0)):
@@ -81,6 +81,10 @@ class XlsxSheet(CalamineRows):
         if scan.last_row * scan.most_columns > min(book.max_cells, _AFFORDABLE_CELLS):
             book.check_size(self, scan.filled_places())
         self.values = book.workbook.get_sheet_by_name(name, load_merged_cells=False)
+
+    def first_formulas(self) -> Mapping[Place, str]:
+        with damage_explained():
+            return self._scan.first_formulas() if self.has_formulas else {}
 
     def _find_marked(self, aspect: Aspect) -> Mapping[Place, Any]:
         with damage_explained():

@@ -30,6 +30,7 @@ _ANY_FORMULA = re.compile(rb"<f[\s>]")
 _NAMES_A_COLUMN_TWICE = re.compile(
     rb"<f(?:\s[^>]*)?>([^<\d]{0,24}(?:\d+,){0,2}\$?\b([A-Z]{1,3})\$?\d+[:,+]\$?\2\$?\d[^<]*)</f>"
 )
+_WRITTEN_FORMULA = re.compile(rb"<c\s[^>]*>\s*<f(?:\s[^>]*)?>([^<]+)</f>")
 _COLUMN = re.compile(rb"<col\s[^>]*>")
 _TEXT_RESULT = re.compile(rb"""\st\s*=\s*["']str""")
 
@@ -138,6 +139,11 @@ class Scan:
             row, column = piece.place(start)
             formula = unescape((match[1] or "…".encode()).decode(errors="replace"))
             self.uncalculated.setdefault(row, {})[column] = Unreadable("=" + formula.removeprefix("="))
+
+    def first_formulas(self) -> dict[Place, str]:
+        piece = next(self._pieces())
+        matches = _WRITTEN_FORMULA.finditer(piece.xml)
+        return {piece.place(match.start()): unescape(match[1].decode(errors="replace")) for match in matches}
 
     def filled_places(self) -> Iterator[Place]:
         for piece in self._pieces():

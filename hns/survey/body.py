@@ -1,181 +1,129 @@
-"""One pass over the rows under a header: samples of each column, and the rows that may not be data."""
+"""The rows under a header that no package has declared yet, sorted by the classifier that will import them."""
 
-import re
-from collections import Counter, defaultdict, deque
-from collections.abc import Collection
-from enum import IntEnum
-from typing import Any
+from collections import defaultdict
+from dataclasses import dataclass
+from functools import partial
+from itertools import islice
 
+from hns.errors import Error
+from hns.outline import is_dated
 from hns.reader.books import Sheet
-from hns.reader.labels import says_total
-from hns.reader.places import letters
-from hns.reader.values import Raw, is_unreadable, looks_like_a_code, plain, show
-from hns.survey.header import Line, lines_of
-from hns.survey.kinds import Kind, kind_of, stands_for_empty, usual_kind
+from hns.reader.classifier import Answers
+from hns.reader.clues import Outcome
+from hns.reader.columns import find_mark
+from hns.reader.findings import Findings
+from hns.reader.headers import Header
+from hns.reader.kinds import Kind, kind_of
+from hns.reader.lines import Line, lines_of
+from hns.reader.names import LEVEL, Names, paths_of
+from hns.reader.places import Area
+from hns.reader.screening import Screen
+from hns.reader.values import Raw
+from hns.report import collect
+from hns.text import squeeze
 
-FIRST_ROWS = 8
-SAMPLES = 200  # values of a column
-FOOTER_ROWS = 30
-LONE_ROWS = 1000
-LONE_TEXT = 200  # characters that tell one lone row from another
-
-_LEADING_ZERO = re.compile(r'\s*(=")?0\d')
-
-
-class _After(IntEnum):
-    """What stands between a row and the data above it."""
-
-    DATA = 0
-    GAP = 1
-    TOTAL = 2
+MAX_COLUMNS = 400
+_SAMPLED_ROWS = 200
 
 
+@dataclass
 class Body:
-    def __init__(self, sheet: Sheet, header: Line, readable: Collection[int], above: Collection[Line]) -> None:
-        self.first_rows: list[Line] = []
-        self.samples: defaultdict[int, list[Raw]] = defaultdict(list)
-        self.leading_zeros = {column for row, column in sheet.marked("code") if row > header.number}
-        self.blanks: defaultdict[int, set[str]] = defaultdict(set)
-        self.filled: Counter[int] = Counter()
-        self.count = 0
-        self._last = header.number
-        self._lone: list[tuple[Line, int, bool]] = []  # with its column, and whether a gap stands above it
-        self._remarks: list[Line] = []
-        self._readable = readable
-        self._first = first = min(readable, default=0)
-        previous, after = header.number, _After.DATA
-        wordy: list[tuple[Line, bool]] = []  # with whether it stands above all the data
-        tail: deque[tuple[Line, _After]] = deque()  # the latest rows, which may turn out to be a footer
-        # A printed report heads each page as it did the first, with another page number.
-        banners = {_outline(line) for line in above if len(line.cells) * 2 <= len(header.cells)}
-        for line in lines_of(sheet, header.number + 1):
-            inside = [column for column in line.cells if column in readable]
-            if line.number > previous + 1:
-                after = max(after, _After.GAP)
-            if len(inside) == 1 and len(readable) > 1:
-                if len(self._lone) < LONE_ROWS:
-                    self._lone.append((line, inside[0], line.number > previous + 1))
-            elif inside and (line.is_rule or (banners and _outline(line) in banners)):
-                if len(self._remarks) < LONE_ROWS:
-                    self._remarks.append(line)
-            elif _is_total(line):
-                after = _After.TOTAL
-            elif inside and line.cells != header.cells:
-                if inside[0] != first and len(wordy) < LONE_ROWS and _has_only_words(line):
-                    wordy.append((line, not tail))
-                else:
-                    is_bare_sum = inside[0] != first and all(kind_of(raw) is Kind.NUMBER for raw in line.cells.values())
-                    tail.append((line, max(after, _After.GAP) if is_bare_sum else after))
-                    after = _After.DATA
-                    if len(tail) > FOOTER_ROWS:
-                        self._take(tail.popleft()[0])
-            previous = line.number
-        while tail and not self._is_footer([line for line, _after in tail], tail[0][1]):
-            self._take(tail.popleft()[0])
-        self._remarks += [line for line, _after in tail]
-        self._kinds = {column: usual_kind(self.samples[column]) for column in readable}
-        # Units under the header, or a note under the table: words where the data has numbers or dates.
-        for line, is_above in wordy:
-            is_misfit = any(self._kinds.get(column, Kind.TEXT) is not Kind.TEXT for column in line.cells)
-            if is_misfit and (is_above or line.number > self._last) and self.filled[first] == self.count:
-                self._remarks.append(line)
-            else:
-                self._take(line)
+    header: Header
+    paths: dict[int, list[str]]  # the headers of each column that has some
+    numbers: list[int]  # of the rows of data
+    values: dict[int, list[Raw]]  # by column, headed or not
+    findings: Findings
+    has_sections: bool
 
-    def _is_footer(self, lines: list[Line], after: _After) -> bool:
-        """Whether the last rows, set apart from those above, are of another shape: a VAT line, a second table."""
-        if after is _After.DATA or self.count < 2:
-            return False
-        always = {column for column in self._readable if self.filled[column] == self.count}
-        kinds = {column: {*map(kind_of, self.samples[column])} for column in self._readable}
-        has_codes = all(looks_like_a_code(show(raw)) for raw in self.samples[self._first])
+    @property
+    def next_table(self) -> Line | None:
+        return self.findings.next_table
 
-        def is_foreign(line: Line) -> bool:
-            if self._first in always and (has_codes or self._first not in line.cells):
-                return not looks_like_a_code(show(line.cells.get(self._first, "")))
-            return any(kinds.get(at) == {Kind.TEXT} and kind_of(raw) is not Kind.TEXT for at, raw in line.cells.items())
+    @property
+    def end(self) -> int:
+        """Its last row, totals and notes included."""
+        return max([self.header.number, self.findings.last_own_row, *self.numbers[-1:]])
 
-        are_short = all(always - line.cells.keys() for line in lines)
-        if after is _After.TOTAL and are_short:
-            return True
-        is_typed = any(Kind.TEXT not in kinds[column] for column in always)
-        has_header = is_typed and len(lines) > 1 and _has_only_words(lines[0])
-        return (are_short or has_header) and all(map(is_foreign, lines[has_header:]))
-
-    def _take(self, line: Line) -> None:
-        self.count += 1
-        self._last = max(self._last, line.number)
-        self.filled.update(line.cells.keys())
-        if len(self.first_rows) < FIRST_ROWS:
-            self.first_rows.append(line)
-        for column, raw in line.cells.items():
-            if type(raw) is str and raw[0] in "0= \xa0" and _LEADING_ZERO.match(raw):
-                self.leading_zeros.add(column)
-            if stands_for_empty(raw):
-                self.blanks[column].add(raw.strip())
-            elif len(samples := self.samples[column]) < SAMPLES and not is_unreadable(raw):
-                samples.append(raw)
-
-    def lone_rows(self) -> list[dict[str, Any]]:
-        rows = [self._describe(line, self._is_aside(line, column, gap)) for line, column, gap in self._lone]
-        rows += [self._describe(line, True) for line in self._remarks]
-        # Under the table, one sure note makes its neighbours notes too.
-        below = [row for row in rows if row["number"] > self._last]
-        if any(row["leave_out"] for row in below):
-            for row in below:
-                row["leave_out"] |= not any(map(looks_like_a_code, row["cells"].values()))
-        return sorted(rows, key=lambda row: row["number"])
-
-    def title_columns(self) -> set[int]:
-        """Where lone rows are too many to list, the columns in which all those listed are titles or notes."""
-        if len(self._lone) < LONE_ROWS:
-            return set()
-        with_data = {column for line, column, gap in self._lone if not self._is_aside(line, column, gap)}
-        return {column for _line, column, _gap in self._lone} - with_data
-
-    def _describe(self, line: Line, leave_out: bool) -> dict[str, Any]:
-        read = {letters(column): raw for column, raw in line.cells.items() if column in self._readable}
-        cells = {letter: str(plain(raw))[:LONE_TEXT] for letter, raw in read.items()}
-        return {"number": line.number, "cells": cells, "merged": line.is_merged, "leave_out": leave_out}
-
-    def _is_aside(self, line: Line, column: int, after_gap: bool) -> bool:
-        """Whether a lone value is a title or a note. In doubt it is data: a row too many is better than one lost."""
-        raw, usual = line.cells[column], self._kinds[column]
-        is_first, is_below = column == min(self._readable), line.number > self._last
-        # The columns that a row of data would have filled too.
-        expected = sum(self.filled[other] >= 0.9 * self.count for other in self._readable if other != column)
-        if line.is_merged or not self.count:
-            return line.is_merged
-        if kind_of(raw) is not Kind.TEXT:  # a sum without a label
-            return is_below and not is_first and expected > 0 and usual is Kind.NUMBER
-        if looks_like_a_code(show(raw)):
-            return False
-        if usual is not Kind.TEXT or reads_like_a_note(show(raw), self.samples[column]):
-            return True
-        if is_below:
-            return (after_gap and expected > 0) or (is_first and expected > 1 and " " in show(raw))
-        return expected > 1
+    @property
+    def until(self) -> str | None:
+        return self.next_table and _telling_text(self.next_table, self.header.lines)
 
 
-def _outline(line: Line) -> tuple[Raw, ...]:
-    """A row's first value, and the columns that it fills."""
-    return show(next(iter(line.cells.values()))), *line.cells
+def read_body(sheet: Sheet, area: Area, rows: list[Line], following: Line | None) -> Body:
+    """Raises hns.Error if the lines of a text file cannot be told apart."""
+    paths = paths_of(rows)
+    if len(paths) > MAX_COLUMNS:
+        paths = dict(islice(paths.items(), MAX_COLUMNS + 1))
+    below = area._replace(top=rows[-1].number + 1)
+    length = len(next(sheet.chunks(rows[-1].number, rows[-1].number)).rows[0])
+    sample = islice(lines_of(sheet, below._replace(bottom=following.number - 1) if following else below), _SAMPLED_ROWS)
+    columns = sorted({*paths, *_unheaded(paths, list(sample), length if sheet.separator else None)})
+    texts = {column: LEVEL.join(path) for column, path in paths.items()}
+    header = Header(sheet, area, rows, texts, length, {str(column): [column] for column in columns}, [])
+    answers = Answers(until=following and _telling_text(following, rows))
+    body = _read(header, paths, below, answers, has_sections=True)
+    return (
+        body
+        if body.has_sections or not body.findings.titles
+        else _read(header, paths, below, answers, has_sections=False)
+    )
 
 
-def _has_only_words(line: Line) -> bool:
-    return all(kind_of(raw) is Kind.TEXT for raw in line.cells.values())
+def _unheaded(paths: dict[int, list[str]], lines: list[Line], length: int | None) -> set[int]:
+    """The columns beside the headers that hold values on the table's first rows."""
+    rows = [line for line in lines if len(line.cells) > 1]
+    rows = rows[: next((at for at in range(2, len(rows)) if rows[at].number > rows[at - 1].number + 2), None)]
+    rows = rows[: next((at for at in range(2, len(rows)) if _is_a_wider_header(rows[at], rows[at - 1])), None)]
+    filled = {column for line in rows for column in line.cells if length is None or column < length}
+    return {column for column in filled - paths.keys() if min(paths) - 3 <= column <= max(paths) + 3}
 
 
-def _is_total(line: Line) -> bool:
-    first = next(iter(line.cells.values()))
-    return type(first) is str and "tota" in first.lower() and says_total(first)
+def _is_a_wider_header(line: Line, above: Line) -> bool:
+    return line.number > above.number + 1 and all(kind_of(raw) is Kind.TEXT for raw in line.cells.values())
 
 
-def reads_like_a_note(text: str, column: Collection[Raw]) -> bool:
-    """Whether the text has a footnote's star, is a mere rule, or is a phrase in a column of codes."""
-    if text.startswith(("*", "(*")) or not any(map(str.isalnum, text)):
+def _read(header: Header, paths: dict[int, list[str]], area: Area, answers: Answers, *, has_sections: bool) -> Body:
+    sheet = header.sheet
+    findings = Findings(sheet, "")
+    screen = Screen(
+        header,
+        area,
+        partial(sheet.chunks, area.top, area.bottom),
+        Names([]),
+        {},
+        findings,
+        mark_of=partial(find_mark, sheet, area, {}, set()),
+        answers=answers,
+        has_sections=has_sections,
+        is_surveying=True,
+    )
+    numbers: list[int] = []
+    values: defaultdict[int, list[Raw]] = defaultdict(list, {column: [] for column in header.columns.values()})
+    with collect():  # the trial of the declaration will raise the doubts that remain
+        for screened in screen:
+            if broken := [fault for _number, fault in screened.problems if not fault["value"]]:
+                raise Error.listing(broken)
+            numbers += screened.numbers
+            for column, strip in screened.strips.items():
+                values[column] += strip.values
+    return Body(
+        header, paths, numbers, dict(values), findings, has_sections and _has_sections(header, findings, numbers)
+    )
+
+
+def _has_sections(header: Header, findings: Findings, numbers: list[int]) -> bool:
+    """Titles that look no different from unfinished rows are believed if one opens the table."""
+    titles = findings.titles
+    if any(verdict.is_sure for verdict, _line in titles):
         return True
-    if " " not in text or re.fullmatch(r"\S{1,3}( \d\S{0,6})+", text):
-        return False
-    others = [show(raw) for raw in column if raw not in ("", text)]
-    return sum(map(looks_like_a_code, others)) > 0.8 * len(others)
+    if findings.counts[Outcome.REPEATED_HEADER] and titles:
+        return True
+    opens_table = bool(titles and numbers) and titles[0][1].number < numbers[0]
+    return opens_table and (len(titles) > 1 or len(header.texts) > 2)
+
+
+def _telling_text(other: Line, own: list[Line]) -> str | None:
+    """A header of the other table that this one does not have, and that will last."""
+    known = {squeeze(text) for line in own for text in line.texts.values()}
+    words = [raw for raw in other.cells.values() if type(raw) is str and len(raw) <= 200 and squeeze(raw) not in known]
+    return min(words, key=is_dated, default=None)

@@ -1,64 +1,110 @@
-"""Which row of a sheet names its columns, when no package says what the names are."""
+"""Which rows of a sheet name a table's columns, when no package says what the names are."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable
 from itertools import pairwise
 from statistics import fmean
-from typing import NamedTuple
 
-from hns.errors import Error
-from hns.reader.books import BrokenLine, Sheet
-from hns.reader.values import Raw, show
-from hns.survey.kinds import Kind, kind_of, usual_kind
+from hns.outline import is_dated
+from hns.reader.kinds import Kind, kind_of, stands_for_a_value, usual_kind
+from hns.reader.lines import Line
+from hns.reader.names import MOST_LEVELS
+from hns.reader.values import looks_like_a_code, show
+from hns.text import squeeze
 
 CANDIDATES = 40  # rows that are not empty
 _COMPARED = 30  # rows under a candidate
-_RULE = re.compile(r"\s*[-=_]{2,}\s*")
+_UNIT_LENGTH = 8
 
 
-class Line(NamedTuple):
-    """A row that is not empty. A value merged across columns stands in the first of them only."""
-
-    number: int
-    cells: dict[int, Raw]  # by column
-    is_merged: bool  # across columns
-
-    @property
-    def is_rule(self) -> bool:
-        """Whether it holds only dashes, with which a database's export underlines its header."""
-        return all(type(raw) is str and _RULE.fullmatch(raw) for raw in self.cells.values())
-
-
-def lines_of(sheet: Sheet, top: int = 1) -> Iterator[Line]:
-    for chunk in sheet.chunks(top):
-        for number, row in enumerate(chunk.rows, chunk.top):
-            if isinstance(row, BrokenLine):
-                raise Error.listing([sheet.broken_line(number)])
-            cells = {column: raw for column, raw in enumerate(row) if type(raw) is not str or raw.strip()}
-            borrowed = chunk.borrowed.get(number, {})
-            if cells.keys() <= borrowed.keys():
-                continue
-            spread = [column for column, (_row, origin) in borrowed.items() if origin != column and column in cells]
-            for column in spread:
-                del cells[column]
-            yield Line(number, cells, bool(spread))
-
-
-def likeliest_header(lines: list[Line]) -> Line:
-    """The row that best covers the columns under it, differs from their values, and is followed by data."""
+def first_header(lines: list[Line]) -> tuple[list[Line], Line | None]:
+    """The rows that head the first table, and the header of the next one if it was seen on the way."""
     lines = [line for line in lines if not line.is_rule] or lines
+    rows = with_levels(_likeliest(lines), lines)
+    above = [line for line in lines if line.number < rows[0].number]
+    if sum(len(line.cells) > 1 for line in above) > 2:
+        earlier, following = first_header(above)
+        body = _body(line for line in above if line.number > earlier[-1].number)
+        is_labelled = all(show(next(iter(line.cells.values()))).endswith(":") for line in body)
+        if len(body) > 1 and _typed_columns(body) and not (is_labelled or looks_like_data(earlier, above)):
+            return earlier, following or rows[0]
+    return rows, None
+
+
+def _likeliest(lines: list[Line]) -> Line:
+    """The row that best covers the columns under it, differs from their values, and is followed by data."""
     return lines[max(range(min(len(lines), CANDIDATES)), key=lambda index: _score(lines, index))]
 
 
-def looks_like_data(header: Line, lines: list[Line]) -> bool:
-    """Whether the row has numbers or dates where the rows under it do, as in a file without headers."""
-    typed = _typed_columns(_body([line for line in lines if line.number > header.number]))
-    return _likeness(header, typed) > 0.5
+def with_levels(header: Line, lines: list[Line]) -> list[Line]:
+    """The row, with those right above and below it that belong to the same header."""
+    by_number = {line.number: line for line in lines}
+    rows = [header]
+    while len(rows) < MOST_LEVELS and (lower := by_number.get(rows[-1].number + 1)) and _is_lower(lower, rows, lines):
+        rows.append(lower)
+    while len(rows) < MOST_LEVELS and (upper := by_number.get(rows[0].number - 1)) and _is_upper(upper, rows):
+        rows.insert(0, upper)
+    return rows
+
+
+def _is_lower(line: Line, rows: list[Line], lines: list[Line]) -> bool:
+    """Whether the row has words, such as units, where those below have numbers, and nothing in the first column."""
+    typed = _typed_columns(_body(below for below in lines if below.number > line.number))
+    words = [column for column, raw in line.own.items() if column in typed and not stands_for_a_value(raw)]
+    is_unlike_data = _is_scale(line) or all(kind_of(line.own[column]) is not typed[column] for column in words)
+    upper = rows[-1]
+    first = min(*upper.cells, *line.cells)
+    has_no_label = first not in line.own or (first not in upper.cells and len(line.own) > len(upper.cells))
+    if len(line.own) == 1:  # it may be a section's title
+        return bool(words) and is_unlike_data and has_no_label and len(line.text) <= _UNIT_LENGTH and not line.merged
+    return bool(words) and is_unlike_data and (has_no_label or (bool(upper.merged) and len(words) == len(typed)))
+
+
+def _is_upper(line: Line, rows: list[Line]) -> bool:
+    """Whether the row names groups of columns, unlike a title or a label beside its value."""
+    columns = sorted({column for row in rows for column in row.cells})
+    texts = list(line.texts.values())
+    lower = [squeeze(text) for text in rows[0].texts.values()]
+    is_needed = len(set(lower)) < len(lower) or bool(line.cells.keys() - set(columns))
+    covered = {*line.cells, *line.merged}
+    if any(text.endswith(":") for text in texts) or not covered & set(columns) or max(map(len, texts)) > 100:
+        return False
+    if rows[0].cells.keys() - rows[0].own.keys():  # a header is merged down from it
+        return True
+    if len(texts) == 1:
+        is_over_some = min(covered) > columns[0] and (bool(line.merged) or not is_dated(texts[0]))
+        return is_over_some and (len(texts[0]) <= 40 or is_needed)
+    if line.merged or (is_needed and len(lower) > 2):
+        return True
+    is_label_and_value = list(line.cells) == [min(line.cells), min(line.cells) + 1] and min(line.cells) <= columns[0]
+    are_words = all(kind_of(raw) is Kind.TEXT for raw in line.cells.values())
+    return are_words and not (is_label_and_value or any(map(is_dated, texts)))
+
+
+def looks_like_data(rows: list[Line], lines: list[Line]) -> bool:
+    """Whether the header has the numbers, codes or very words of the rows under it, as in a file without one."""
+    header = rows[-1]
+    body = _body(line for line in lines if line.number > header.number and line.cells != header.cells)
+    if typed := _typed_columns(body):
+        return _likeness(header, typed) > 0.5
+    for column, text in header.texts.items():
+        below = [line.texts[column] for line in body if column in line.cells]
+        if (
+            text in below
+            or (looks_like_a_code(text) and _form(text) in map(_form, below))
+            or ("@" in text and "." in text)
+        ):
+            return True
+    return False
+
+
+def _form(code: str) -> str:
+    return re.sub(r"[^\W\d]", "a", re.sub(r"\d", "0", code))
 
 
 def _score(lines: list[Line], index: int) -> float:
     line = lines[index]
-    body = _body([below for below in lines[index + 1 :] if below.cells != line.cells])
+    body = _body(below for below in lines[index + 1 :] if below.cells != line.cells)
     is_repeat = any(above.cells == line.cells for above in lines[:index])
     if is_repeat or not body or (len(line.cells) == 1 and len(body[0].cells) > 1):
         return -index - 1
@@ -77,8 +123,19 @@ def _score(lines: list[Line], index: int) -> float:
     return score + 0.5 - 0.4 * bool(continues)
 
 
-def _body(lines: list[Line]) -> list[Line]:
+def _body(below: Iterable[Line]) -> list[Line]:
+    lines = _block(below)
     return ([line for line in lines if len(line.cells) > 1] or lines)[:_COMPARED]
+
+
+def _block(lines: Iterable[Line]) -> list[Line]:
+    """Down to the first gap after a few rows: another table may follow."""
+    block: list[Line] = []
+    for line in lines:
+        if block and line.number > block[-1].number + 1 and sum(len(above.cells) > 1 for above in block[-4:]) > 1:
+            break
+        block.append(line)
+    return block
 
 
 def _typed_columns(body: list[Line]) -> dict[int, Kind]:

@@ -1,105 +1,116 @@
 """Guesses, put to the test: the reader that will import the table reads all of it, and has the last word on types."""
 
+import re
 from collections import Counter
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
-from decimal import Decimal
-from itertools import combinations
-from typing import Annotated, Any
+from collections.abc import Iterator, Sequence
+from itertools import combinations, islice
 
-from pydantic import create_model
-
-import hns
-from hns.errors import Problem, describe
+from hns.declared.reading import field_name, open_table
+from hns.doubts import Doubt, Kind, Reading
+from hns.errors import Error, Problem, describe
+from hns.file import File
 from hns.i18n import gettext as _
-from hns.reader.table import Table
+from hns.reader.cells import Block
+from hns.reader.places import column_of
+from hns.reader.values import ERROR_TEXT, show
+from hns.report import collect
+from hns.survey.columns import Guess
 from hns.survey.kinds import names_an_identifier
+from hns.survey.plan import SampleRow, TablePlan
 from hns.text import shorten
 
-OpenTable = Callable[[type[hns.Row]], Table[hns.Row]]
-
+FIRST_ROWS = 8
 _KEY_COLUMNS = 4  # a key without a telling header is looked for among the first columns
 _NEARLY_ALL = 0.9
 
 
-@dataclass(eq=False)
-class Guess:
-    """A column that has a header of its own."""
+def read_all(file: File, table: TablePlan, guesses: Sequence[Guess]) -> None:
+    """Settle each guess's type and fill its values; note on the table what its reading left out and doubted.
 
-    index: int
-    header: str
-    types: list[type]  # those not yet ruled out, best first
-    blanks: list[str]  # what may stand for an empty cell
-    note: str = ""
-    is_readable: bool = True
-    values: list[Any] = field(default_factory=list)
-
-    @property
-    def kind(self) -> type:
-        return self.types[0]
-
-    @property
-    def empty(self) -> list[str]:
-        return [] if self.kind is str else self.blanks
-
-
-def field_name(column: int) -> str:
-    return f"c{column}"
+    Raises hns.Error if the file must be mended first.
+    """
+    undecided: list[Doubt] = []
+    while True:
+        with collect() as report:
+            try:
+                _read(file, table, guesses, [doubt["value"] for doubt in undecided])
+                break
+            except Error as error:
+                doubts = report.doubts.values()
+                rows = [one for one in doubts if (one["kind"], one["reading"]) == (Kind.TOTAL, Reading.NONE)]
+                undecided += rows
+                if not (rows or _step_down(guesses, error.problems, table)):
+                    raise
+    [read] = report.tables
+    table.row_count, table.skipped, table.doubts = read.rows, read.skipped, [*undecided, *report.doubts.values()]
 
 
-def read_all(open_table: OpenTable, guesses: list[Guess]) -> str:
-    """Settle each guess's type and fill its values. Returns what is wrong with the rows themselves, if anything."""
-    likeliest = {guess.index: guess.types for guess in guesses}
-    while tried := [guess for guess in guesses if guess.is_readable]:
-        try:
-            _read(open_table, tried)
-        except hns.Error as error:
-            faults = {fault["column"]: fault for fault in reversed(error.problems)}
-            refused = [guess for guess in tried if guess.header in faults]
-            if not refused:
-                return error.message
-            for guess in refused:
-                _step_down(guess, faults[guess.header], likeliest[guess.index])
-        else:
-            break
-    return ""
-
-
-def _read(open_table: OpenTable, guesses: list[Guess]) -> None:
-    fields: dict[str, Any] = {}
+def _read(file: File, table: TablePlan, guesses: Sequence[Guess], not_totals: list[str]) -> None:
+    included = [guess for guess in guesses if guess.plan.include]
     for guess in guesses:
         guess.values = []
-        fields[field_name(guess.index)] = Annotated[guess.kind | None, hns.Column(guess.header, empty=guess.empty)]
-    model = create_model("Trial", __base__=hns.Row, **fields)
-    for batch, _block in open_table(model).stored_batches():
-        for guess, values in zip(guesses, batch, strict=True):
+    rows = open_table(file, table.declaration().model_copy(update={"not_totals": not_totals}))
+    table.first_rows = []
+    for batch, block in rows.stored_batches():
+        table.first_rows += islice(_sample_rows(block, guesses), FIRST_ROWS - len(table.first_rows))
+        for guess, values in zip(included, batch, strict=True):
             guess.values += values
+    table.notes = rows.notes
 
 
-def _step_down(guess: Guess, fault: Problem, likeliest: list[type]) -> None:
-    guess.values, cause = [], describe(fault | {"sheet": "", "column": ""})
-    if guess.kind is str:  # a cell in error: the file must be mended, or the column left out
-        guess.types, guess.is_readable, guess.note = likeliest, False, cause
-        return
-    guess.types = guess.types[1:]
-    if guess.kind is str:
-        guess.note = _("Read as text, so it cannot be added up or compared. %(cause)s") % {"cause": cause}
+def _sample_rows(block: Block, guesses: Sequence[Guess]) -> Iterator[SampleRow]:
+    strips = [block.strips.get(field_name(guess.plan.name)) for guess in guesses]
+    for index, number in enumerate(block.numbers):
+        cells = [
+            strip.values[index] if strip else one.cell_on(number) for one, strip in zip(guesses, strips, strict=True)
+        ]
+        yield SampleRow(number=number, cells=[shorten(show(raw)) for raw in cells])
 
 
-def likely_key(guesses: Sequence[Guess]) -> list[Guess]:
+def _step_down(guesses: Sequence[Guess], problems: list[Problem], table: TablePlan) -> bool:
+    """Give each refused column its next type. False if that would mend nothing, or hide what is wrong."""
+    refused: dict[Guess, Problem] = {}
+    for fault in reversed(problems):
+        guess = _guess_at(fault["cell"], guesses, table)
+        is_in_error = bool(ERROR_TEXT.fullmatch(fault["value"])) or fault["value"].startswith("=")
+        if guess is None or guess.kind == "text" or is_in_error or guess.measure.mixes_currencies:
+            return False
+        refused[guess] = fault
+    for guess, fault in refused.items():
+        guess.types = guess.types[1:]
+        guess.declare_type()
+        if guess.kind == "text":
+            guess.is_demoted = True
+            cause = describe(fault | {"sheet": "", "column": ""})
+            guess.remark(_("Read as text, so it cannot be added up or compared. %(cause)s") % {"cause": cause})
+    return True
+
+
+def _guess_at(cell: str, guesses: Sequence[Guess], table: TablePlan) -> Guess | None:
+    place = re.fullmatch(r"([A-Z]+)(\d+)", cell)
+    if place is None:
+        return None
+    by_name = {guess.plan.name: guess for guess in guesses}
+    if own := next((guess for guess in guesses if guess.column == column_of(place[1])), None):
+        return own
+    is_heading = int(place[2]) <= table.header_row and table.declared.across_names
+    return by_name.get(table.declared.across_names[-1] if is_heading else table.declared.value or "")
+
+
+def likely_key(guesses: Sequence[Guess], across: Sequence[Guess] = ()) -> list[Guess]:
     """A column of codes, else the fewest leading columns that tell the rows apart. Amounts identify nothing."""
     full = [guess for guess in guesses if guess.values and None not in guess.values]
-    usable = [guess for guess in full if guess.kind not in (Decimal, bool) and not guess.note]
+    usable = [guess for guess in full if guess.kind not in ("number", "yes_no") and not guess.is_demoted]
     leading = [guess for guess in usable if guess in guesses[:_KEY_COLUMNS]]
-    candidates = [[guess] for guess in usable if guess.kind is str and names_an_identifier(guess.header)]
+    candidates = [[guess] for guess in usable if guess.kind == "text" and names_an_identifier(guess.plan.header)]
     if leading and leading[0] in guesses[:2]:
         candidates += [[leading[0], *others] for size in range(3) for others in combinations(leading[1:], size)]
-    return next((key for key in candidates if _is_unique(key)), [])
+    return next(([*key, *across] for key in candidates if _is_unique([*key, *across])), [])
 
 
 def why_no_key(guess: Guess) -> str:
     """What keeps a column of codes from being the key, if so few rows do that they may be slips."""
-    if guess.kind is not str or not names_an_identifier(guess.header):
+    if guess.kind != "text" or not names_an_identifier(guess.plan.header):
         return ""
     counts = Counter(guess.values)
     empty = counts.pop(None, 0)

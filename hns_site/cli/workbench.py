@@ -16,6 +16,7 @@ from apps.sandbox.config import Config
 from apps.sandbox.errors import SandboxUnavailable, ScriptBroke, ScriptFailed
 from apps.sandbox.operations import Imported, Inspection, inspect_package
 from hns import i18n
+from hns.doubts import Reading
 from hns.i18n import gettext as _
 from hns.i18n import ngettext
 from hns.manifest import MANIFEST_FILE
@@ -52,9 +53,7 @@ def new(config: Config, options: Namespace) -> None:
     if folder.exists() and (not folder.is_dir() or any(not path.name.startswith(".") for path in folder.iterdir())):
         sys.exit(_("%(folder)s already exists and is not an empty folder. Choose another name.") % {"folder": folder})
     if options.source:
-        from apps.sandbox.scaffold import write_package_from
-
-        write_package_from(config, existing_file(options.source), folder)
+        _declare(config, existing_file(options.source), folder)
     else:
         _copy_starter(folder)
     print(_("Wrote a package in %(folder)s. Next: hns check %(folder)s") % {"folder": shlex.quote(str(folder))})
@@ -117,6 +116,22 @@ def _no_data(inspection: Inspection) -> str:
     if missing := [kind for kind in inspection.manifest.files if kind not in inspection.files]:
         return _("A file is missing: %(kinds)s. Give it with --file.") % {"kinds": ", ".join(missing)}
     return _("There is no data yet. Give a file with --file, or name a sample in hns.toml.")
+
+
+def _declare(config: Config, source: Path, folder: Path) -> None:
+    """Write the package as surveyed, named after its folder, unless a doubt leaves no safe reading."""
+    from apps.sandbox.scaffold import survey, write_with_sample
+    from hns.survey.names import package_name
+
+    plan = survey(config, source, source.name)
+    plan.name = package_name(folder.resolve().name) or plan.name
+    if unsafe := [doubt["message"] for doubt in plan.doubts if doubt["reading"] == Reading.NONE]:
+        sys.exit("\n".join([*unsafe, _("No reading is safe, so nothing was written.")]))
+    write_with_sample(config, plan, source=source, folder=folder)
+    for remark in plan.remarks():
+        _remark(remark)
+    for doubt in plan.doubts:
+        _remark(_("Doubt: %(text)s") % {"text": doubt["message"]})
 
 
 def _copy_starter(folder: Path) -> None:

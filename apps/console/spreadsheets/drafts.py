@@ -1,6 +1,7 @@
 """A spreadsheet on its way to becoming a package. Nothing is kept for good until it is submitted."""
 
 import io
+import shutil
 from pathlib import Path
 from typing import IO
 
@@ -17,7 +18,7 @@ from apps.packages.models import PackageVersion
 from apps.packages.rights import require_author
 from apps.packages.uploads import upload_package
 from apps.sandbox import archive
-from apps.sandbox.scaffold import Plan, survey, write_package
+from apps.sandbox.scaffold import Plan, sample_name, survey, write_package
 
 
 class Draft(BaseModel):
@@ -45,14 +46,16 @@ def move_headers(*, actor: Actor, draft: Draft, header_rows: dict[str, int]) -> 
     require_author(actor)
     plan = draft.plan
     surveyed = survey(settings.HNS_SANDBOX.speaking(get_language()), draft.source(), plan.file_name, header_rows)
-    fresh = {table.sheet: table for table in surveyed.tables if table.sheet in header_rows}
-    plan.tables = [fresh.get(table.sheet, table) for table in plan.tables]
+    fresh = {table.id: table for table in surveyed.tables if table.id in header_rows}
+    plan.tables = [fresh.get(table.id, table) for table in plan.tables]
 
 
 def submit_draft(*, actor: Actor, draft: Draft) -> PackageVersion:
     """Write the package, and upload it like any other."""
     require_author(actor)
     with files.scratch() as folder:
-        write_package(settings.HNS_SANDBOX.speaking(get_language()), draft.plan, source=draft.source(), folder=folder)
+        initial = sample_name(draft.plan)
+        write_package(folder, draft.plan.manifest().model_copy(update={"initial": initial}))
+        shutil.copyfile(draft.source(), folder / initial)
         zipped = archive.pack(folder, settings.HNS_SANDBOX.limits)
     return upload_package(actor=actor, content=io.BytesIO(zipped))[0]

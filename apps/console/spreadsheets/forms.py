@@ -1,22 +1,23 @@
 """The corrections that a person makes to a plan: one form for the package, one a sheet, and one a column."""
 
-from typing import Any
-
 from django import forms
 from django.http import QueryDict
 from django.utils.translation import gettext_lazy as _
 
 from apps.packages.models import PackageVersion
-from apps.sandbox.scaffold import ColumnPlan, Plan, TablePlan
+from apps.sandbox.scaffold import Plan
+from hns.survey.plan import ColumnPlan, TablePlan
 
 TYPES = {
-    "str": _("Text"),
-    "Decimal": _("Decimal number"),
-    "int": _("Whole number"),
+    "text": _("Text"),
+    "number": _("Decimal number"),
+    "integer": _("Whole number"),
     "date": _("Date"),
     "datetime": _("Date and time"),
     "time": _("Time"),
-    "bool": _("Yes or no"),
+    "yes_no": _("Yes or no"),
+    "band": _("Range of numbers"),
+    "codes": _("List of codes"),
 }
 SAMPLES = 3
 
@@ -38,7 +39,7 @@ class ColumnForm(forms.Form):
     optional = forms.BooleanField(required=False)
 
     def __init__(self, data: QueryDict | None, column: ColumnPlan, samples: list[str], prefix: str) -> None:
-        super().__init__(data, initial=column.model_dump(), prefix=prefix)
+        super().__init__(data, initial={**dict(column), **dict(column.declared)}, prefix=prefix)
         self.column, self.samples = column, samples
         labels = {
             "include": _("Use %(column)s"),
@@ -51,7 +52,9 @@ class ColumnForm(forms.Form):
             self.fields[name].widget.attrs["aria-label"] = label % {"column": column.header or column.letter}
 
     def corrected(self) -> ColumnPlan:
-        return self.column.model_copy(update=self.cleaned_data)
+        values = dict(self.cleaned_data)
+        keys = {name: values.pop(name) for name in ("type", "key", "optional")}
+        return self.column.model_copy(update=values | {"declared": self.column.declared.model_copy(update=keys)})
 
 
 class TableForm(forms.Form):
@@ -70,22 +73,17 @@ class TableForm(forms.Form):
         required=False,
         empty_value=None,
     )
-    date_order = forms.ChoiceField(
+    date_order = forms.TypedChoiceField(
         label=_("Dates typed as text"),
-        choices={"dmy": _("Day, month, year"), "mdy": _("Month, day, year"), "ymd": _("Year, month, day")},
-    )
-    left_out = forms.TypedMultipleChoiceField(
-        label=_("Leave out these titles and notes"), coerce=int, required=False, widget=forms.CheckboxSelectMultiple
+        choices={"": _("Day, month, year"), "mdy": _("Month, day, year"), "ymd": _("Year, month, day")},
+        required=False,
+        empty_value=None,
     )
 
     def __init__(self, data: QueryDict | None, table: TablePlan, prefix: str) -> None:
-        left_out = [row.number for row in table.lone_rows if row.leave_out]
-        initial = {**table.model_dump(), "header_row": table.header_row or None, "left_out": left_out}
+        initial = {**dict(table), "decimal": table.declared.decimal, "date_order": table.declared.date_order}
         super().__init__(data, initial=initial, prefix=prefix, label_suffix="")
         self.table = table
-        rows: Any = self.fields["left_out"]
-        label = _("Row %(number)s: %(text)s")
-        rows.choices = [(row.number, label % {"number": row.number, "text": row.text}) for row in table.lone_rows]
         self.columns = [
             ColumnForm(data, column, [row.cells[index] for row in table.first_rows[:SAMPLES]], f"{prefix}-{index}")
             for index, column in enumerate(table.columns)
@@ -96,12 +94,10 @@ class TableForm(forms.Form):
             raise forms.ValidationError(_("The columns have changed since this page was shown. Check them again."))
 
     def corrected(self) -> TablePlan:
-        values = {name: self.cleaned_data[name] for name in ("include", "name", "decimal", "date_order")}
-        left_out = self.cleaned_data["left_out"]
+        values = {name: self.cleaned_data[name] for name in ("include", "name")}
+        keys = {name: self.cleaned_data[name] for name in ("decimal", "date_order")}
+        values["declared"] = self.table.declared.model_copy(update=keys)
         values["columns"] = [column.corrected() for column in self.columns]
-        values["lone_rows"] = [
-            row.model_copy(update={"leave_out": row.number in left_out}) for row in self.table.lone_rows
-        ]
         return self.table.model_copy(update=values)
 
 
@@ -135,7 +131,7 @@ class PlanForm(forms.Form):
 
     def moved_headers(self) -> dict[str, int]:
         rows = ((form.table, form.cleaned_data["header_row"]) for form in self.tables)
-        return {table.sheet: row for table, row in rows if row and row != table.header_row}
+        return {table.id: row for table, row in rows if row and row != table.header_row}
 
     def corrected(self) -> Plan:
         return self.plan.model_copy(update={**self.cleaned_data, "tables": [form.corrected() for form in self.tables]})
