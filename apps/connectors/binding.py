@@ -4,20 +4,22 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
+from django.utils.translation import get_language
+
 from apps.connectors.errors import NotSent
 from apps.connectors.parameters import Context, Parameter, Source
 from apps.connectors.schemas import first_fault
 from apps.connectors.styles import separated
 from apps.connectors.values import Type, convert
-from apps.core.notes import note
-
-# n8n adds it to every call.
-IGNORED = {"toolCallId"}
+from apps.core.notes import Note, note
+from hns import i18n
+from hns.worker.arguments import Arguments
 
 Bound = list[tuple[Parameter, Any]]
 
 
 def bind(
+    tool: str,
     parameters: Sequence[Parameter],
     *,
     given: Mapping[str, Any],
@@ -26,20 +28,12 @@ def bind(
     context: Mapping[str, Any],
 ) -> Bound:
     """The parameters to send, with their values. `given` is what the model asked for."""
-    own = [parameter.name for parameter in parameters if parameter.source == Source.MODEL]
-    if unknown := sorted(given.keys() - own - IGNORED):
-        raise NotSent(
-            note(
-                "There is no argument named %(name)s. The arguments are: %(names)s.",
-                name=ascii(unknown[0][:64]),
-                names=", ".join(own) or "—",
-            )
-        )
+    asked = _from_model(tool, [parameter for parameter in parameters if parameter.source == Source.MODEL], given)
     bound: Bound = []
     for parameter in parameters:
         match parameter.source:
-            case Source.MODEL if parameter.required or _is_given(parameter, given):
-                bound.append((parameter, _from_model(parameter, given.get(parameter.name))))
+            case Source.MODEL if parameter.required or _is_given(parameter, asked):
+                bound.append((parameter, asked[parameter.name]))
             case Source.FIXED if parameter.secret:
                 bound.append((parameter, convert(secrets[parameter.name], parameter.type)))
             case Source.FIXED:
@@ -56,18 +50,28 @@ def _is_given(parameter: Parameter, given: Mapping[str, Any]) -> bool:
     return parameter.name in given and (given[parameter.name] is not None or parameter.takes_null)
 
 
-def _from_model(parameter: Parameter, value: Any) -> Any:
-    if value is None and parameter.needs_value:
-        raise NotSent(note("The argument %(name)s is required.", name=parameter.name))
+def _from_model(tool: str, own: Sequence[Parameter], given: Mapping[str, Any]) -> dict[str, Any]:
+    """Read as a package's arguments are, with JSON schemas in place of Python's types."""
+    properties = {parameter.name: parameter.full_schema for parameter in own}
+    schema = {"properties": properties, "required": [parameter.name for parameter in own if parameter.required]}
+    with i18n.speaking(get_language()):
+        asked = Arguments(schema, dict(given), is_foreign=True)
+        for parameter in own:
+            if parameter.name in asked.values:
+                asked.values[parameter.name], fault = _checked(parameter, asked.values[parameter.name])
+                if fault:
+                    asked.faults.setdefault((parameter.name, *fault[0]), str(fault[1]))
+        if asked.faults:
+            raise NotSent(Note.verbatim(asked.refusal(tool)))
+    return asked.values
+
+
+def _checked(parameter: Parameter, value: Any) -> tuple[Any, tuple[list[str], Note] | None]:
     if fault := first_fault(parameter.full_schema, value):
         with suppress(ValueError):  # models write "3" for 3, and the reverse
             value = convert(value, parameter.type)
             fault = first_fault(parameter.full_schema, value)
-    if fault:
-        path, problem = fault
-        name = ".".join([parameter.name, *path])
-        raise NotSent(note("The argument %(name)s is not valid: %(problem)s", name=name, problem=problem))
-    return value
+    return value, fault
 
 
 def from_launch(parameter: Parameter, value: Any) -> Any:

@@ -123,10 +123,6 @@ class Parameter:
         return {"type": self.type} if self.schema is None else self.schema
 
     @property
-    def needs_value(self) -> bool:
-        return self.required and not is_nullable(self.full_schema)
-
-    @property
     def takes_null(self) -> bool:
         """Whether null says something else than leaving it out. Only a body can carry that."""
         return self.place == Place.BODY and is_nullable(self.full_schema)

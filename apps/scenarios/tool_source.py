@@ -14,6 +14,7 @@ from apps.scenarios.format.document import Document
 from apps.scenarios.format.schemas import Schema
 from apps.scenarios.models import Scenario
 from apps.scenarios.reports import report
+from hns.worker.arguments import Arguments
 from hns.worker.schema import portable
 
 STARTS = "This starts a run and returns its id. The run takes time, and may wait for a person."
@@ -33,16 +34,19 @@ class ScenarioSource(ToolSource):
         self._scenario, self._document = scenario, document
         self.key, self.name, self.is_public = scenario.source_key, scenario.key, scenario.is_public
         self.reviewed_tools = document.reviewed_tools
-        self._schema = document.input_schema or Schema(type="object")
-        published = self._schema.model_copy(update={"required": []}) if document.phases else self._schema
+        schema = document.input_schema or Schema(type="object")
+        self._asked = schema.model_copy(update={"required": []}) if document.phases else schema
         description = f"{document.description or document.name}\n\n{COLLECTS if document.phases else STARTS}"
         self.tools = (
-            Tool(scenario.key, description, _published(published), read_only=False, reaches_outside=True),
+            Tool(scenario.key, description, _published(self._asked), read_only=False, reaches_outside=True),
             Tool(f"{scenario.key}_status", f"Where a run of {scenario.key} stands.", _published(STATUS)),
         )
 
     async def call(self, tool: Tool, arguments: dict[str, Any], context: CallContext) -> Result:
-        arguments = {name: value for name, value in arguments.items() if name != "toolCallId"}  # n8n adds it
+        given = Arguments({"properties": {}, **(STATUS if tool.read_only else self._asked).as_data()}, arguments)
+        if given.faults:
+            raise ToolError(given.refusal(tool.name))
+        arguments = given.values
         try:
             if tool.read_only:
                 answer = await loop.in_thread(self._report, STATUS.check(arguments)["run_id"], context)
@@ -58,9 +62,6 @@ class ScenarioSource(ToolSource):
     async def _collect(self, arguments: dict[str, Any], context: CallContext) -> Any:
         if reason := self._scenario.why_not_starting():
             raise Refused(reason)
-        if unknown := sorted(arguments.keys() - self._schema.properties.keys()):
-            names = {"name": ascii(unknown[0][:64]), "names": ", ".join(self._schema.properties)}
-            raise ToolError(_("There is no argument named %(name)s. The arguments are: %(names)s.") % names)
         return await phases.collect(self._scenario, self._document, arguments, context)
 
     def _report(self, run_id: int, context: CallContext) -> dict[str, Any]:

@@ -123,7 +123,7 @@ def try_tool(*, actor: Actor, tool: UpstreamTool, arguments: Mapping[str, Any]) 
         if name := reviewed_tool_of(attached.pipeline, attached.source_key):
             reason = note("A scenario puts %(tool)s under review, so only an approved step can call it.", tool=name)
             raise Refused(reason)
-    bound = bind(parameters_of(tool.offered), given=arguments, secrets={}, arguments={}, context={})
+    bound = bind(tool.name, parameters_of(tool.offered), given=arguments, secrets={}, arguments={}, context={})
     description = note("Tool %(name)s tried.", name=tool)
     audit.record("connection.tool_tried", actor=actor, subject=tool.connection, description=description)
     remote = Remote(tool.connection)

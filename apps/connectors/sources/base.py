@@ -83,4 +83,6 @@ class OutsideSource(ToolSource):
             Context.IDEMPOTENCY_KEY: context.idempotency_key,
         }
         arguments = {**context.arguments, **context.actor.arguments}
-        return bind(self.parameters, given=given, secrets=self.row.secrets, arguments=arguments, context=facts)
+        return bind(
+            self.name, self.parameters, given=given, secrets=self.row.secrets, arguments=arguments, context=facts
+        )

@@ -85,10 +85,7 @@ def test_a_yaml_document_becomes_requests_and_no_remote_reference_is_fetched(
     assert member.call("update_order", **given).json() == {"result": {"status": 204}}
     assert (service.last.method, service.last.target) == ("PUT", "/orders/7?country=NO&tags=a%2Cb")
     assert service.last.json == {"total": 2.5, "parent": {"total": 1}, "extra": [1]}
-    assert (
-        "parent.total is not valid"
-        in member.call("update_order", **given | {"parent": {"total": -1}}).json()["message"]
-    )
+    assert "- parent.total: " in member.call("update_order", **given | {"parent": {"total": -1}}).json()["message"]
     assert len(service.received) == 1
 
     newer = SHOP.replace("updateOrder", "changeOrder").encode()
@@ -208,7 +205,7 @@ def test_cascading_fields_are_set_by_the_editor_and_decide_the_schema(atlassian,
         "customfield_10050": {"value": "High"},
         "components": [{"name": "Web"}],
     }
-    assert "no argument named 'project'" in agent.error("jira_create_issue", summary="x", gravite="Low", project="HR")
+    assert "project: Unknown argument" in agent.error("jira_create_issue", summary="x", gravite="Low", project="HR")
 
     choose(issue_type="2")
     assert list(agent.tools()["jira_create_issue"].input_schema["properties"]) == ["summary", "duedate"]
@@ -226,7 +223,7 @@ def test_a_fixed_field_stays_fixed_when_the_issue_type_goes_and_comes_back(atlas
     attach("activity", connection="jira", activity="jira_create_issue", parameters=[*cascade, fixed])
 
     assert [choose(kind)["problem"] for kind in ("Task", "Bug")] == ["", ""]
-    assert "no argument named 'gravite'" in member.call("jira_create_issue", summary="x", gravite="High").text
+    assert "gravite: Unknown argument" in member.call("jira_create_issue", summary="x", gravite="High").text
     member.call("jira_create_issue", summary="Feu")
     assert jira.last.json["fields"]["customfield_10050"] == {"value": "Low"}
 

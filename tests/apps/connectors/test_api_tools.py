@@ -56,9 +56,9 @@ def test_an_agent_sets_only_its_own_parameters_and_sees_only_the_selected_part(
         "Bearer crm-token-1234",
     )
 
-    assert "no argument named 'tenant'" in agent.error("order", number="A 1", tenant="other")
-    assert "number is required" in agent.error("order")
-    assert "lines is not valid" in agent.error("order", number="A 1", lines="many")
+    assert "tenant: Unknown argument" in agent.error("order", number="A 1", tenant="other")
+    assert "number: This argument is required" in agent.error("order")
+    assert "- lines: " in agent.error("order", number="A 1", lines="many")
     assert len(service.received) == 1
 
 
@@ -161,8 +161,8 @@ def test_a_webhook_carries_ids_a_key_and_a_signature(settings, pipeline, agent):
         tool = agent.tools()["notify"]
         assert tool.input_schema["properties"]["to"]["properties"] == {"id": {"type": "integer", "minimum": 1}}
         assert tool.annotations.read_only_hint is False
-        assert "to.id is not valid" in agent.error("notify", to={"id": 0})
-        assert "code is not valid" in agent.error("notify", to={}, code="a" * 80 + "!")
+        assert "- to.id: " in agent.error("notify", to={"id": 0})
+        assert "- code: " in agent.error("notify", to={}, code="a" * 80 + "!")
         assert agent.result("notify", to={"id": 7}) == agent.result("notify", to={"id": 7}) == {"received": True}
         assert len({request.headers["idempotency-key"] for request in receiver.received}) == 2
 

@@ -49,7 +49,7 @@ def test_only_ticked_tools_can_be_attached_and_an_agent_calls_them(desk, ticket,
     assert tool.annotations.read_only_hint
     assert agent.result("find_ticket", number=7) == {"number": 7, "tenant": "acme"}
     assert "No such ticket" in agent.error("find_ticket", number=404)
-    assert "no argument named 'tenant'" in agent.error("find_ticket", number=7, tenant="other")
+    assert "tenant: Unknown argument" in agent.error("find_ticket", number=7, tenant="other")
 
     admin.post(f"{LISTED}find_ticket/untick/")
     assert "find_ticket" not in agent.tools()
@@ -136,7 +136,7 @@ def test_a_fixed_field_that_the_server_drops_and_restores_is_still_fixed(desk, t
     accept(desk, admin, restored)
 
     assert member.call("find_ticket", number=7).json() == {"result": {"tenant": "acme"}}
-    assert "no argument named 'tenant'" in member.call("find_ticket", number=7, tenant="other").json()["message"]
+    assert "tenant: Unknown argument" in member.call("find_ticket", number=7, tenant="other").json()["message"]
 
 
 def renamed_later(number: int, company: str = "any") -> dict: ...

@@ -30,7 +30,7 @@ def test_the_tool_returns_the_runs_id_and_another_tells_how_it_stands(hotel, ser
     assert look(member, {"id": run_id}, wait=60)["status"] == "succeeded"
     assert member.call("stay_status", run_id=run_id).json()["result"]["status"] == "succeeded"
     assert "You have no run" in writer.call("stay_status", run_id=run_id).json()["message"]
-    assert member.call("stay").json()["message"] == "guest: This field is required."
+    assert "guest: This argument is required." in member.call("stay").json()["message"]
 
 
 def test_an_agent_that_repeats_a_call_starts_one_run(hotel, llm, pipeline, editor, workers):
@@ -87,7 +87,7 @@ def test_nothing_starts_until_each_phase_is_complete_and_valid(tell, hotel, llm)
     assert '"instructions": "Tell the price."' in llm.requests[-1].instructions
     assert (answer["missing"], answer["checks"]) == (["agrees"], {"what": {"total": "5.00"}})
     assert tell(agrees=False)["problems"] == ["agrees: This must be one of: true."]
-    assert "no argument named 'room'" in tell(room=1)["error"]
+    assert "room: Unknown argument" in tell(room=1)["error"]
     assert (Run.objects.count(), hotel.received) == (0, [])
 
     assert tell(agrees=True)["started"]
