@@ -47,6 +47,8 @@ class CallContext:
     max_cost: Decimal | None = None
     # The pipelines whose answers the caller has had: see `readers`. Sources add to it, and copies share it.
     consulted: set[int] = field(default_factory=set)
+    # Given by an editor who asks how an answer came about. A source that can tell adds its steps, even if it fails.
+    working: list[Any] | None = None
 
     def allows(self, source: "ToolSource") -> bool:
         if self.allowed_sources is not None:

@@ -19,7 +19,7 @@ def rows_behind(call: Call, tables: dict[str, Table], file: str, sheet: str, row
         name, table = stored["name"], tables.get(stored["name"])
         numbers = call.db.origins.rowids(name, file, sheet, rows[:CITED_ROWS])
         wanted = Condition("_rowid_ in (select value from json_each(?))", (json.dumps(list(numbers)[:MAX_ROWS]),))
-        columns = [{"name": each["name"], "header": each["header"], "unit": ""} for each in stored["columns"]]
+        columns = [each | {"unit": ""} for each in stored["columns"]]
         if table is not None:
             found = _declared_rows(call, table, wanted)
             visible = table.visible(call.caller)

@@ -21,7 +21,13 @@ class Shown:
 
 
 def show_row(row: list[Cell], columns: list[Column]) -> list[Shown]:
-    return [Shown(_text(cell, column), column.type in NUMBER_TYPES) for cell, column in zip(row, columns, strict=True)]
+    return [show_value(cell, column.type in NUMBER_TYPES) for cell, column in zip(row, columns, strict=True)]
+
+
+def show_value(value: object, is_number: bool) -> Shown:
+    """A cell as a tool's answer holds it."""
+    cell = value if value is None or isinstance(value, bool) else str(value)
+    return Shown(_text(cell, is_number), is_number)
 
 
 def show_difference(row: RowDifference, columns: list[Column]) -> list[Shown]:
@@ -32,17 +38,17 @@ def show_difference(row: RowDifference, columns: list[Column]) -> list[Shown]:
         if column.name in row.changed_columns:
             is_number = column.type in NUMBER_TYPES
             shown[position] = Shown(
-                _text(new, column), is_number, _text(old, column), _move(old, new) if is_number else ""
+                _text(new, is_number), is_number, _text(old, is_number), _move(old, new) if is_number else ""
             )
     return shown
 
 
-def _text(cell: Cell, column: Column) -> str:
+def _text(cell: Cell, is_number: bool) -> str:
     if cell is None:
         return ""
     if isinstance(cell, bool):
         return _("Yes") if cell else _("No")
-    return cell.replace(".", get_format("DECIMAL_SEPARATOR")) if column.type in NUMBER_TYPES else cell
+    return cell.replace(".", get_format("DECIMAL_SEPARATOR")) if is_number else cell
 
 
 def _move(old: Cell, new: Cell) -> str:

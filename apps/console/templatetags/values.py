@@ -7,13 +7,15 @@ from typing import Any
 
 from django import template
 from django.utils.html import format_html, format_html_join
-from django.utils.text import Truncator, capfirst
+from django.utils.text import Truncator
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
+from apps.console.tools.labels import in_words
 from apps.sandbox.replies import Reply
 
 register = template.Library()
+register.filter(in_words)
 
 MAX_DEPTH = 5
 MAX_ITEMS = 200
@@ -28,7 +30,7 @@ def readable(value: Any, depth: int = 0) -> str:
     if depth >= MAX_DEPTH or not isinstance(value, dict | list) or not value:
         return format_html("{}", _plain(value))
     if isinstance(value, dict):
-        pairs = ((_label(name), readable(inner, depth + 1)) for name, inner in value.items())
+        pairs = ((in_words(name), readable(inner, depth + 1)) for name, inner in value.items())
         return format_html('<dl class="value">{}</dl>', format_html_join("", "<dt>{}</dt><dd>{}</dd>", pairs))
 
     items, others = value[:MAX_ITEMS], len(value) - MAX_ITEMS
@@ -40,7 +42,7 @@ def readable(value: Any, depth: int = 0) -> str:
     rows = ([format_html_join("", "<td>{}</td>", ([readable(i.get(n), depth + 1)] for n in names))] for i in items)
     return format_html(
         '<div class="value-table" tabindex="0"><table><thead><tr>{}</tr></thead><tbody>{}</tbody></table></div>{}',
-        format_html_join("", '<th scope="col">{}</th>', ([_label(name)] for name in names)),
+        format_html_join("", '<th scope="col">{}</th>', ([in_words(name)] for name in names)),
         format_html_join("", "<tr>{}</tr>", rows),
         more,
     )
@@ -74,16 +76,12 @@ def _differences(old: Any, new: Any, place: tuple[str, ...]) -> Iterator[tuple[s
         return
     if isinstance(old, dict) and isinstance(new, dict) and len(place) < MAX_DEPTH:
         for name in old | new:
-            yield from _differences(old.get(name, ABSENT), new.get(name, ABSENT), (*place, _label(name)))
+            yield from _differences(old.get(name, ABSENT), new.get(name, ABSENT), (*place, in_words(name)))
     elif isinstance(old, list) and isinstance(new, list) and len(place) < MAX_DEPTH:
         for number, (before, after) in enumerate(zip_longest(old, new, fillvalue=ABSENT), start=1):
             yield from _differences(before, after, (*place, str(number)))
     else:
         yield " › ".join(place), _brief(old), _brief(new)
-
-
-def _label(name: str) -> str:
-    return str(capfirst(name.replace("_", " ")))
 
 
 def _brief(value: Any) -> str:

@@ -1,0 +1,16 @@
+"""Computed tools on a package's pages: `{% load tools %}`."""
+
+from typing import Any
+
+from django import template
+
+from apps.console.tools.sentences import in_sentences
+from hns.declared.package import Declared
+
+register = template.Library()
+
+
+@register.inclusion_tag("console/tools/sentences.html")
+def tool_in_sentences(package: Declared | None, name: str, earlier: Declared | None = None) -> dict[str, Any]:
+    """Nothing, for a tool that is not a computed one."""
+    return {"sections": in_sentences(package, name, earlier) if package and name in package.tools else []}
