@@ -56,6 +56,7 @@ INSTALLED_APPS = [
     "apps.folders",
     "apps.datasets",
     "apps.jobs",
+    "apps.drafts",
     "apps.console",
     "hns_site",
     "django.contrib.auth",

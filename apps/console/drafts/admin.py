@@ -1,0 +1,29 @@
+from typing import Any
+
+from django.contrib import admin
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.urls import URLPattern
+from django.views.decorators.http import require_POST
+
+from apps.console.admin_base import ReadOnlyAdmin
+from apps.console.drafts import overview
+from apps.console.drafts.pages import of_draft
+from apps.drafts.models import Draft
+
+
+@admin.register(Draft)
+class DraftAdmin(ReadOnlyAdmin):
+    open_to_editors = True
+    section = None
+
+    def get_urls(self) -> list[URLPattern]:
+        return [
+            self.route("", self.changelist_view, "changelist"),
+            self.route("<int:pk>/", of_draft(overview.show), "change"),
+            self.route("<int:pk>/discard/", require_POST(of_draft(overview.discard)), "discard"),
+        ]
+
+    def changelist_view(self, request: HttpRequest, extra_context: dict[str, Any] | None = None) -> HttpResponse:
+        """A user's drafts stand above the packages."""
+        return redirect("admin:packages_package_changelist")
