@@ -7,6 +7,8 @@ COPY requirements.txt .
 RUN /opt/hns/bin/pip install --no-cache-dir -r requirements.txt
 COPY . .
 RUN /opt/hns/bin/pip install --no-cache-dir --no-deps .
+# Compiles the formula engine, which no process of the image may write.
+RUN /opt/hns/bin/python -I -c "import hns.calculators.wasm"
 
 FROM python:3.11-slim
 # The image's standard library comes without bytecode, and no process here may write it: each would compile it anew.

@@ -54,8 +54,8 @@ class Report:
 
 
 def shown(report: Mapping[str, Any]) -> dict[str, Any]:
-    """A stored report without its outlines, which name the columns and sheets that the package leaves out."""
-    return {name: part for name, part in report.items() if name != "outlines"}
+    """A stored report without its tools, nor its outlines, which name the columns and sheets that are left out."""
+    return {name: part for name, part in report.items() if name not in ("outlines", "tools")}
 
 
 def new_doubts(previous: Mapping[str, Any] | None, report: Mapping[str, Any]) -> list[Doubt]:

@@ -18,6 +18,7 @@ LIBRARIES = (
     "hns",
     *("pydantic", "pydantic_core", "annotated_types", "typing_extensions", "typing_inspection"),
     *("openpyxl", "et_xmlfile", "python_calamine", "chardet", "tzdata", "pypdf", "anyascii", "lark"),
+    *("formulon", "wasmtime"),
 )
 COMPILED_LIBRARIES = ("pydantic_core", "python_calamine", "chardet")
 # The standard library's compiled modules that need a shared library of the system.

@@ -18,6 +18,7 @@ from apps.sandbox.config import MB, Config
 from apps.sandbox.errors import SandboxUnavailable, ScriptBroke, ScriptFailed
 from apps.sandbox.examples import run_example
 from apps.sandbox.replies import Declarations, ExampleResult, Imported, Inspection, Reply, ToolSpec
+from apps.sandbox.template import SDK, Modules
 from apps.sandbox.worker import Request, Worker
 from hns.i18n import gettext as _
 from hns.manifest import Manifest, is_accepted
@@ -61,10 +62,12 @@ def inspect_package(
         examples = _run_examples(config, package, data, manifest) if run_examples and initial else []
     if initial is None:
         data.unlink()
+    settled = {each["name"]: ToolSpec(**each) for each in initial.report.get("tools", [])} if initial else {}
+    tools = [settled.get(each.name, each) for each in declared.tools]
     return Inspection(
         manifest=manifest,
         steps=declared.steps,
-        tools=[each.model_copy(update={"description": each.description or each.name}) for each in declared.tools],
+        tools=[each.model_copy(update={"description": each.description or each.name}) for each in tools],
         files={kind: source.name for kind, source in sources.items()},
         initial=initial,
         examples=examples,
@@ -108,13 +111,19 @@ def replay(config: Config, package: Path, *, data: Path, calls: Iterable[tuple[s
 
 
 def run_operation(
-    config: Config, name: str, arguments: Mapping[str, Any], *, files: Mapping[str, Path], reply: type[T]
+    config: Config,
+    name: str,
+    arguments: Mapping[str, Any],
+    *,
+    files: Mapping[str, Path],
+    reply: type[T],
+    modules: Modules = SDK,
 ) -> T:
     """Call the SDK's function `module:function` with these arguments, and with the paths of files that it may read."""
     if not name.startswith("hns."):
         raise ValueError(f"{name} is not a function of the SDK.")
     paths = {key: path.absolute() for key, path in files.items()}
-    with Worker(config, Allowance.for_import(config.limits), read=paths.values()) as worker:
+    with Worker(config, Allowance.for_import(config.limits), read=paths.values(), modules=modules) as worker:
         answer = worker.ask(Request.to("operation", name=name, arguments=dict(arguments), files=paths))
         return worker.expect(reply, answer)
 

@@ -35,14 +35,14 @@ class Log:
 
 
 class Process:
-    def __init__(self) -> None:
+    def __init__(self, modules: template.Modules = template.SDK) -> None:
         with ExitStack() as ours, ExitStack() as theirs:
             their_requests, self.requests = _pipe(theirs, ours)
             self.replies, their_replies = _pipe(ours, theirs)
             self.output, their_output = _pipe(ours, theirs)
             for pipe in (self.requests, self.replies, self.output):
                 os.set_blocking(pipe.fileno(), False)
-            self._fork([their_requests.fileno(), their_replies.fileno(), their_output.fileno()])
+            self._fork(modules, [their_requests.fileno(), their_replies.fileno(), their_output.fileno()])
             self._pipes = ours.pop_all()
         self.unsent = memoryview(b"")
         self.received = bytearray()
@@ -50,12 +50,12 @@ class Process:
         self.hung_up = False
         self._status: int | None = None
 
-    def _fork(self, pipes: list[int]) -> None:
-        self._template = template.running()
+    def _fork(self, modules: template.Modules, pipes: list[int]) -> None:
+        self._template = template.running(modules)
         try:
             self.pid = self._template.fork(pipes)
         except template.TemplateEnded:  # this is how a dead template is found, and replaced
-            self._template = template.running()
+            self._template = template.running(modules)
             self.pid = self._template.fork(pipes)
 
     def send(self, line: bytes) -> None:

@@ -101,6 +101,7 @@ class Report(BaseModel):
     warnings: list[str]
     doubts: list[Doubt]
     outlines: list[Outline]
+    tools: list[ToolSpec] = []  # those whose parameters the file settles: they stand in for the package's own
 
 
 class Imported(Shape):

@@ -7,6 +7,7 @@ socket closes, so with this process however that ends, and its workers die with 
 import atexit
 import json
 import os
+import re
 import signal
 import socket
 import subprocess
@@ -19,6 +20,7 @@ from pathlib import Path
 import hns
 from apps.sandbox.errors import SandboxUnavailable
 from apps.sandbox.grants import runtime
+from hns.manifest import MANIFEST_FILE
 from hns.worker.template import FORK, KILL, POLL, REPLY, REQUEST, RUNNING
 
 BOOT = Path(hns.__file__).parent / "worker" / "boot.py"
@@ -27,6 +29,9 @@ START_SECONDS = 60
 Modules = tuple[str, ...]
 # What a template imports, beside the worker's own code. Each such list has a template of its own.
 SDK: Modules = ("hns.reader.table", "python_calamine", "resource")
+CALCULATORS: Modules = (*SDK, "hns.calculators.importing", "hns.calculators.calling")
+# As a table's header, a dotted key or an inline table. hns.toml itself is parsed only in the sandbox.
+_DECLARES_CALCULATORS = re.compile(rb"""(?:^|\xbf|\xfe|\xff)[ \t\[]*["']?calculators["']?[ \t]*[.=\]]""", re.MULTILINE)
 
 
 class TemplateEnded(OSError):
@@ -101,6 +106,12 @@ class Template:
 
 _templates: dict[Modules, Template] = {}
 _starting = threading.Lock()
+
+
+def modules_for(package: Path) -> Modules:
+    """Only the workers of an unpacked package that has a calculator pay for the formula engine."""
+    manifest = (package / MANIFEST_FILE).read_bytes().replace(b"\0", b"")  # it may be in UTF-16
+    return CALCULATORS if _DECLARES_CALCULATORS.search(manifest) else SDK
 
 
 def running(modules: Modules = SDK) -> Template:

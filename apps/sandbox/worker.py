@@ -18,7 +18,7 @@ from apps.sandbox.errors import SandboxUnavailable, ScriptBroke, ScriptFailed, W
 from apps.sandbox.grants import check_grants, runtime
 from apps.sandbox.process import Process
 from apps.sandbox.replies import Answer, Failure, Trail
-from apps.sandbox.template import START_SECONDS
+from apps.sandbox.template import SDK, START_SECONDS, Modules, modules_for
 from apps.sandbox.unpacked import unpack
 from hns.calls import Caller
 from hns.i18n import gettext as _
@@ -65,6 +65,7 @@ class Worker:
         package: Path | None = None,
         read: Iterable[Path] = (),
         write: Path | None = None,
+        modules: Modules = SDK,
     ) -> None:
         self.allowance = allowance
         self.ready = False
@@ -78,7 +79,7 @@ class Worker:
             with ExitStack() as cleanup:
                 self.folder = unpack(package, config.limits, cleanup) if package else None
                 opening = self._opening(config, [*read, *filter(None, [self.folder])], write)
-                self.process = Process()
+                self.process = Process(modules_for(self.folder) if self.folder else modules)
                 cleanup.callback(self.process.close)
                 self._cleanup = cleanup.pop_all()
         except TimeoutError:
@@ -178,6 +179,7 @@ class Worker:
             "modules": list(python.modules),
             "path": python.path,
             "package": self.folder and str(self.folder),
+            "call_seconds": limits.call_seconds,
             "file_limits": {"max_cells": limits.max_cells, "max_unzipped_bytes": limits.max_unzipped_mb * MB},
             "confinement": {
                 "confined": config.confined,

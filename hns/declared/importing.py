@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 
+from hns.calculators import storage
 from hns.database import Database
 from hns.database.loading import INTERNAL, quote
 from hns.declared import words
@@ -21,6 +22,7 @@ class Import:
     def __init__(self, declared: Declared, db: Database, files: Mapping[str, File]) -> None:
         self.declared, self.db, self.files = declared, db, files
         self.notes: dict[str, list[str]] = {}
+        self.calculators: dict[str, storage.Kept] = {}
 
     def load(self) -> dict[str, int]:
         """The number of rows of each table, but for those that some callers may not count."""
@@ -40,6 +42,14 @@ class Import:
                 self.notes[table.name] = notes if table.declared.notes else []
         return {name: count for name, count in counts.items() if not self.declared.tables[name].is_restricted}
 
+    def prove_calculators(self, call_seconds: float) -> None:
+        for kind in self.files:
+            if own := {name: each.declared for name, each in self.declared.calculators.items() if each.file == kind}:
+                from hns.calculators.importing import prove_all  # which starts the engine
+
+                with self.reading(kind) as file:
+                    self.calculators |= prove_all(own, file, self.declared.manifest.language, call_seconds)
+
     @contextmanager
     def reading(self, kind: str) -> Iterator[File]:
         """Rows loaded inside come from this file. Where there are several, an error says which is at fault."""
@@ -53,8 +63,10 @@ class Import:
             raise
 
     def finish(self) -> None:
-        """What serves calls, and is no part of the data: notes, row numbers and indexes."""
+        """What serves calls, beside the tables: notes, row numbers, indexes and workbooks."""
         self.db.origins.write()
+        for name, kept in self.calculators.items():
+            storage.keep(self.db.connection, name, kept)
         if not self.notes or self.notes.keys() != self.declared.tables.keys():
             return
         write_notes(self.db, self.notes)

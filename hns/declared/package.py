@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from graphlib import CycleError, TopologicalSorter
 
 from hns.calls import RESERVED_NAMES, Offer
+from hns.declared.calculators import Calculator
 from hns.declared.computed import ComputedTool
 from hns.declared.table_tools import Get, Search, Total
 from hns.declared.tables import Table, plain_table, union_table
@@ -31,6 +32,10 @@ class Declared:
                     "A table already offers a tool of this name. Choose another, or take it from the table's tools."
                 )
                 raise Faulty([Fault(("tools", offer.name), cause)])
+        self.calculators = {name: Calculator(name, manifest) for name in manifest.calculators}
+        for name, calculator in self.calculators.items():
+            if self.offers.setdefault(name, calculator) is not calculator:
+                raise Faulty([Fault(("calculators", name), _("Another tool has this name. Choose another."))])
 
     def file_of(self, table: Table) -> str:
         return table.declared.file or next(iter(self.manifest.kinds))

@@ -5,6 +5,7 @@ from datetime import date
 from pydantic import ConfigDict, Field, JsonValue
 
 from hns.manifest.base import Declaration, Name, TableName
+from hns.manifest.calculators import Calculator
 from hns.manifest.files import FileKind, FileName, Pattern, is_accepted
 from hns.manifest.tables import Table
 from hns.manifest.tools import ComputedTool
@@ -39,6 +40,7 @@ class Manifest(Declaration):
     files: dict[Name, FileKind] = Field(default={}, max_length=30)
     tables: dict[TableName, Table] = Field(default={}, max_length=100)
     tools: dict[Name, ComputedTool] = Field(default={}, max_length=100)
+    calculators: dict[Name, Calculator] = Field(default={}, max_length=20)
     examples: list[Example] = Field(default=[], max_length=200)
 
     @property
@@ -51,7 +53,7 @@ class Manifest(Declaration):
     @property
     def declares_tools(self) -> bool:
         """Whether it can do without package.py."""
-        return bool(self.tables or self.tools)
+        return bool(self.tables or self.tools or self.calculators)
 
     def kinds_of(self, file_name: str) -> list[str]:
         """The kinds that accept a file of this name. Unless there is exactly one, the file must be refused."""

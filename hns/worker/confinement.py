@@ -45,7 +45,8 @@ class Confinement:
         import resource  # not on Windows, where the parent imports this module too
 
         for limit, wanted in (
-            (resource.RLIMIT_AS, self.memory_bytes),
+            (resource.RLIMIT_AS, self.memory_bytes + _reserved_bytes()),
+            (resource.RLIMIT_DATA, self.memory_bytes),
             (resource.RLIMIT_FSIZE, self.file_bytes),
             (resource.RLIMIT_NOFILE, OPEN_FILES),
             (resource.RLIMIT_CORE, 0),
@@ -66,3 +67,10 @@ class Confinement:
         if len(list(Path("/proc/self/task").iterdir())) != 1:  # another thread would stay free
             raise CannotConfine(_("The worker has more than one thread."))
         return abi
+
+
+def _reserved_bytes() -> int:
+    """The formula engine reserves 4 GB of addresses, and grows inside them. RLIMIT_DATA is what bounds that growth."""
+    if "wasmtime" not in sys.modules:
+        return 0
+    return int(Path("/proc/self/statm").read_text().split()[0]) * os.sysconf("SC_PAGE_SIZE")

@@ -10,9 +10,11 @@ from pathlib import Path
 from typing import Any
 
 from hns import registry
+from hns.calculators import storage
 from hns.calls import Call, answering
 from hns.database import Database
 from hns.declared import behind
+from hns.declared.calculators import Calculator
 from hns.declared.importing import Import
 from hns.declared.package import Declared
 from hns.errors import Error, suggest
@@ -75,17 +77,27 @@ class Package:
             message = _("package.py declares no tool. Put @hns.tool above each function that agents may call.")
             raise Mistake(_("hns.toml offers no tool.") if self.manifest.declares_tools else message)
 
-    def run_import(self, files: dict[str, File], db: Database) -> dict[str, Any]:
+    def run_import(self, files: dict[str, File], db: Database, call_seconds: float) -> dict[str, Any]:
         """Its info and its digest. The steps run only once there is a file of each kind."""
         work = Import(self.declared, db, files)
         info: dict[str, Any] = dict(work.load())
+        work.prove_calculators(call_seconds)
         for step in self.steps if files.keys() == self.manifest.kinds.keys() else ():
             with nullcontext() if step.file is None else work.reading(step.file) as file:
                 info |= step.run(file, db)
         # A new footnote is new data, while rows that only moved are not.
         digest = sha256(db.digest().encode() + wire.encode(work.notes)).hexdigest() if work.notes else db.digest()
+        for kept in work.calculators.values():
+            digest = sha256(digest.encode() + kept.workbook + kept.plan).hexdigest()
         work.finish()
         return {"info": info, "digest": digest}
+
+    def settle(self, db: Database) -> list[OfferedTool]:
+        """Give the calculators their workbooks, which their parameters depend on."""
+        calculators = (Calculator(name, self.manifest, db) for name in storage.names(db.connection))
+        settled = {each.name: OfferedTool(each, self.manifest.language) for each in calculators}
+        self.tools |= settled
+        return list(settled.values())
 
     def call(self, call: Call, name: str, arguments: dict[str, Any]) -> Any:
         if name == behind.REQUEST:

@@ -30,9 +30,10 @@ class Requests:
     db: Database
     trail: Trail  # of the request in hand
 
-    def __init__(self, folder: Path | None, module_names: list[str]) -> None:
+    def __init__(self, folder: Path | None, module_names: list[str], call_seconds: int) -> None:
         self.folder = folder
         self.module_names = module_names
+        self.call_seconds = call_seconds
 
     def manifest(self, folder: str) -> Any:
         return read_manifest(Path(folder)).declared()
@@ -41,6 +42,8 @@ class Requests:
         if data:
             self.db = Database.open(Path(data))
         self.package = Package(Path(folder), self.module_names)
+        if data:
+            self.package.settle(self.db)
 
     def describe(self) -> Any:
         tools = [tool.describe(AUTHOR) for tool in self.package.tools.values()]
@@ -52,8 +55,10 @@ class Requests:
         language = self.package.manifest.language
         files = {kind: open_file(Path(path), name, language) for kind, (path, name) in sources.items()}
         with report.collect() as collected:
-            summary = self.package.run_import(files, db)
+            summary = self.package.run_import(files, db, self.call_seconds)
         summary |= {"report": collected.as_json(), "tables": db.tables()}
+        if settled := self.package.settle(db):
+            summary["report"]["tools"] = [tool.describe(AUTHOR) for tool in settled]
         db.close()
         return summary
 
@@ -111,7 +116,8 @@ def serve(opening: dict[str, Any], requests: BinaryIO, replies: BinaryIO) -> NoR
     sys.path[:] = opening["path"]
     send(wire.encode({"id": opening["id"], "value": None}))
 
-    handler = Requests(Path(opening["package"]) if opening["package"] else None, opening["modules"])
+    folder = Path(opening["package"]) if opening["package"] else None
+    handler = Requests(folder, opening["modules"], opening["call_seconds"])
     for line in requests:
         send(handler.answer(line))
     os._exit(0)
