@@ -1,27 +1,29 @@
 """Text as people compare it."""
 
+import re
 import unicodedata
+from functools import cache
 
 # What Unicode does not decompose, though readers take it for the same letters.
 _SPELLED_OUT = {"œ": "oe", "æ": "ae", "ø": "o", "ł": "l", "đ": "d", "’": "'", "‘": "'", "–": "-", "—": "-", "‐": "-"}
+_NOT_ASCII = re.compile(r"[^\0-\x7f]")
 
 
-class _Letters(dict[int, str]):
-    def __missing__(self, code: int) -> str:
-        character = chr(code)
-        is_mark = unicodedata.combining(character) or unicodedata.category(character) == "Cf"
-        self[code] = "" if is_mark else _SPELLED_OUT.get(character, character)
-        return self[code]
-
-
-_LETTERS = _Letters()
+@cache
+def _letters(character: str) -> str:
+    is_mark = unicodedata.combining(character) or unicodedata.category(character) == "Cf"
+    return "" if is_mark else _SPELLED_OUT.get(character, character)
 
 
 def fold(text: str) -> str:
     """The text without case or accents: "Bœuf Haché" and "boeuf hache" fold alike."""
     if text.isascii():
         return text.lower()
-    return unicodedata.normalize("NFKD", text).casefold().translate(_LETTERS)
+    folded = unicodedata.normalize("NFKD", text).casefold()
+    for character in set(_NOT_ASCII.findall(folded)):  # they are few, and `translate` would look at all the others
+        if (letters := _letters(character)) != character:
+            folded = folded.replace(character, letters)
+    return folded
 
 
 def squeeze(text: str) -> str:

@@ -15,12 +15,16 @@ from hns.i18n import gettext as _
 from hns.text import shorten
 
 ORDERED = (*NUMBERS, *MOMENTS)
+MAX_TEXT = 200
 
 
 def selection_parameters(columns: dict[str, Column]) -> dict[str, Any]:
     filters = record_of({name: (_filter_type(column), None) for name, column in columns.items()})
     return {
-        "text": (Annotated[str, Field(max_length=200, description=_("Whole words that a row must all hold."))], ""),
+        "text": (
+            Annotated[str, Field(max_length=MAX_TEXT, description=_("Whole words that a row must all hold."))],
+            "",
+        ),
         "filters": (described(filters, _("Text must match whole. min and max are included.")), None),
     }
 
@@ -46,18 +50,25 @@ class Selection:
         """The conditions of the rows that nearly match the text, if it is one that could have any."""
         if not (self._searched and self._phrases):
             return None
-        view = self.view
-        query = words.near_query(view.db, view.table, self._phrases, self._searched, wide=not has_matches)
-        return [*self._filters, view.matching(query)]
+        view, exact = self.view, words.exact_query(self._phrases, self._searched)
+        loose = words.loose_query(view.db, view.table, self._phrases, self._searched, wide=not has_matches)
+        return [*self._filters, view.matching(f"({loose}) NOT ({exact})")]
 
     def misses(self) -> Iterator[str]:
         """A sentence for each filter whose value is in no row at all."""
         for column, value in self._wanted:
             if column.is_text and not self.view.select("1", list(self._filter(column, value)), "limit 1"):
                 said = _("No row has %(wanted)s.") % {"wanted": f"{column.name} = {shorten(as_text(value))}"}
-                yield f"{said} {self.view.closest(column, value)}".strip()
+                yield f"{said} {self.view.closest(column, value, among=self._alike(column, value))}".strip()
+
+    def _alike(self, column: Column, value: Any) -> list[Condition]:
+        if not (phrases := words.phrases_of(as_text(value)[:MAX_TEXT])):
+            return [NOTHING]
+        return [self.view.matching(words.loose_query(self.view.db, self.view.table, phrases, [column], wide=True))]
 
     def _filter(self, column: Column, wanted: Any) -> Iterator[Condition]:
+        if column.kind == "text" and len(wanted) <= MAX_TEXT and (phrases := words.phrases_of(wanted)):
+            yield self.view.matching(words.exact_query(phrases, [column]))  # it spares the test below most rows
         if column.kind not in ORDERED:
             yield self.view.compare(column, "=", wanted)
             return

@@ -138,13 +138,19 @@ class View:
 
     # Suggestions
 
-    def closest(self, column: Column, value: Any, conditions: Sequence[Condition] = ()) -> str:
-        """A sentence on the values of a column that come close to one that it lacks, or ""."""
+    def closest(
+        self, column: Column, value: Any, conditions: Sequence[Condition] = (), among: Sequence[Condition] = ()
+    ) -> str:
+        """A sentence on the values of a column that come close to one that it lacks, or "".
+
+        If they are many, it looks at those that sort next to it, `among` the rows worth looking at.
+        """
         filled = [*conditions, Condition(f"{column.sql} not null")]
         few = self._values(column, filled, f"limit {FEW + 1}")
         if len(few) <= FEW:
             listed = _listed(few if column.is_text else sorted(few))
             return _("Values of %(column)s: %(values)s.") % {"column": column.name, "values": listed} if few else ""
+        filled += among
         sql = f"fold({column.sql})" if column.is_text else column.sql
         wanted, count = (fold(as_text(value)), NEIGHBOURS) if column.is_text else (_stored(column, value), 1)
         near = self._values(column, [*filled, Condition(f"{sql} < ?", (wanted,))], f"order by {sql} desc limit {count}")

@@ -4,9 +4,9 @@
 """
 
 import re
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from difflib import get_close_matches
-from functools import lru_cache
+from itertools import repeat
 
 from hns.database import Database
 from hns.database.loading import INTERNAL, quote
@@ -17,7 +17,8 @@ _UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff"  # Thai, Lao, Japanese and
 _LETTER = rf"[^\W\d_{_UNSPACED}]"
 _WORD = re.compile(
     rf"""
-    (?<!\d) (?!x\d+\b) [a-z]{{1,4}} [-_./]? \d [a-z\d]* (?:[-_./][a-z\d]+)*   # a code, but not the x6 of a pack
+    \0   # between two texts
+    | (?<!\d) (?!x\d+\b) [a-z]{{1,4}} [-_./]? \d [a-z\d]* (?:[-_./][a-z\d]+)*   # a code, but not the x6 of a pack
     | \d+ (?:[-/.,]\d+)*
     | {_LETTER}+
     | [{_UNSPACED}]
@@ -26,6 +27,7 @@ _WORD = re.compile(
 )
 _UNIT_LETTERS = 2  # a word as short as this, after a number, is its unit
 _LIKENESS = 0.75
+_BATCH_ROWS, _INDEX_BUFFER_BYTES = 8192, 16 * 2**20
 
 Phrase = list[str]
 
@@ -42,18 +44,21 @@ def build_index(db: Database, table: Table) -> None:
     if not (columns := searched(table.columns.values())):
         return
     index, names = index_name(table), ", ".join(map(_index_column, columns))
-    db.connection.create_function("words_of", 1, lru_cache(maxsize=65_536)(_words_of))
     options = """content = '', columnsize = 0, tokenize = "ascii tokenchars '-_./'" """
     db.connection.execute(f"create virtual table {index} using fts5({names}, {options})")
-    words = ", ".join(f"words_of({column.sql})" for column in columns)
-    db.connection.execute(f"insert into {index} (rowid, {names}) select _rowid_, {words} from {table.sql}")
+    db.connection.execute(f"insert into {index} ({index}, rank) values ('hashsize', {_INDEX_BUFFER_BYTES})")
+    rows = db.connection.execute(f"select _rowid_, {', '.join(each.sql for each in columns)} from {table.sql}")
+    insert = f"insert into {index} (rowid, {names}) values (?{', ?' * len(columns)})"
+    while batch := rows.fetchmany(_BATCH_ROWS):
+        rowids, *cells = zip(*batch, strict=True)
+        db.connection.executemany(insert, zip(rowids, *map(_words_of, cells), strict=True))
     db.connection.execute(f"create virtual table {_terms_name(table)} using fts5vocab({index}, row)")
 
 
 def phrases_of(text: str) -> list[Phrase]:
     """What a row must hold: each of these runs of words. A quantity stays with its unit."""
     phrases: list[Phrase] = []
-    for words in filter(None, (_words_of(chunk).split() for chunk in text.split())):
+    for words in filter(None, map(str.split, _words_of(text.split()))):
         follows_a_number = bool(phrases) and phrases[-1][-1][0].isdigit()
         if follows_a_number and len(words) == 1 and words[0].isalpha() and len(words[0]) <= _UNIT_LETTERS:
             phrases[-1] += words
@@ -66,20 +71,24 @@ def exact_query(phrases: list[Phrase], columns: Collection[Column]) -> str:
     return _within(columns, " AND ".join(f'"{" ".join(phrase)}"' for phrase in phrases))
 
 
-def near_query(db: Database, table: Table, phrases: list[Phrase], columns: Collection[Column], *, wide: bool) -> str:
-    """Rows that would match but for a plural and, if `wide`, for a typo, a word's end or the words' order."""
+def loose_query(db: Database, table: Table, phrases: list[Phrase], columns: Collection[Column], *, wide: bool) -> str:
+    """Rows that match, or would but for a plural and, if `wide`, for a typo, a word's end or the words' order."""
     if wide:
         words = [word for phrase in phrases for word in phrase]
         telling = [word for word in words if len(word) > _UNIT_LETTERS or not word.isalpha()]
         choices = [{*_quoted(_numbers_of(word)), *_lookalikes(db, table, word)} for word in telling or words]
     else:
         choices = [{*_quoted(" ".join([*phrase[:-1], end]) for end in _numbers_of(phrase[-1]))} for phrase in phrases]
-    near = " AND ".join(f"({' OR '.join(sorted(choice))})" for choice in choices)
-    return f"({_within(columns, near)}) NOT ({exact_query(phrases, columns)})"
+    return _within(columns, " AND ".join(f"({' OR '.join(sorted(choice))})" for choice in choices))
 
 
-def _words_of(text: str | None) -> str:
-    return " ".join(_WORD.findall(fold(text))).replace(",", ".") if text else ""
+def _words_of(texts: Sequence[str | None]) -> list[str]:
+    """Each text as its words, with spaces between them. Many are worked as one, which is several times quicker."""
+    distinct = [text for text in dict.fromkeys(texts) if text]
+    joined = fold("\0".join([text.replace("\0", " ") for text in distinct]))
+    words = " ".join(_WORD.findall(joined)).replace(",", ".").split("\0")
+    found: dict[str | None, str] = dict(zip(distinct, words, strict=False))
+    return list(map(found.get, texts, repeat("")))
 
 
 def _index_column(column: Column) -> str:
