@@ -17,6 +17,7 @@ class Column:
     `key` columns together identify a row. `parse` replaces the reader's conversion: it gets the value of a cell that
     is not empty and may raise ValueError or hns.Error. `empty` lists other spellings of an empty cell, such as "-".
     A `section` field has no column: it takes the last section title above the row.
+    With `fill_down`, an empty cell takes the last value above it.
     """
 
     def __init__(
@@ -26,12 +27,14 @@ class Column:
         parse: Callable[[Any], Any] | None = None,
         empty: Iterable[str] = (),
         section: bool = False,
+        fill_down: bool = False,
     ) -> None:
         self.headers = headers
         self.key = key
         self.parse = parse
         self.empty = (empty,) if isinstance(empty, str) else tuple(empty)
         self.section = section
+        self.fill_down = fill_down
 
 
 class Row(BaseModel):

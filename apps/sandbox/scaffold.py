@@ -44,8 +44,9 @@ class Plan(Survey):
         if not self.included:
             yield _("There is no table to read.")
             yield from self.remarks()
-        for named in (self.included, *(table.included for table in self.included)):
-            for name, count in Counter(one.name for one in named).items():
+        columns = ([column.name for column in table.included] for table in self.included)
+        for alike in ([table.name for table in self.included], *columns):
+            for name, count in Counter(alike).items():
                 if count > 1:
                     yield _("The name “%(name)s” is used twice.") % {"name": name}
 

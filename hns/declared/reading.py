@@ -49,7 +49,13 @@ def open_table(file: File, table: Table, name: str = "Declared") -> "reader.Tabl
 
 def _field(column: Column, has_whole_key: bool) -> Any:
     kind: Any = PYTHON_TYPES[column.type]
-    cells = Cells(*column.headers, key=column.key and has_whole_key, empty=column.empty, section=column.section)
+    cells = Cells(
+        *column.headers,
+        key=column.key and has_whole_key,
+        empty=column.empty,
+        section=column.section,
+        fill_down=column.fill_down,
+    )
     annotation = Annotated[kind | None if column.may_be_blank else kind, cells]  # type: ignore[valid-type]
     # An `open` column that went missing would lift every limit, so only an optional one may be absent.
     return (annotation, None) if column.optional and not column.open else annotation

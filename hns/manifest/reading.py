@@ -11,6 +11,7 @@ class ColumnReading(Declaration):
     header: Label | Annotated[list[Label], Field(min_length=1, max_length=20)] | None = None
     key: bool = False
     section: bool = False
+    fill_down: bool = False
     optional: bool = False
     empty: list[Label] = Field(default=[], max_length=50)
 

@@ -10,7 +10,8 @@ from hns.reader.kinds import Kind, kind_of
 from hns.reader.labels import Label
 from hns.reader.lines import Line
 from hns.reader.names import Names
-from hns.reader.totals import DATA, LIKELY_TOTAL, TOTAL, Verdict, judge
+from hns.reader.shape import LEARNED_ROWS
+from hns.reader.totals import DATA, LIKELY_TOTAL, TOTAL, Verdict, closes_table, heads_group, judge
 from hns.reader.values import show
 from hns.text import squeeze
 
@@ -59,9 +60,14 @@ class Classifier:
         context, row = self.context, Clues(self.context, line)
         verdict = self._verdict(row)
         if verdict.outcome is Outcome.DATA:
+            context.spaced_count += 0 < context.shape.count < LEARNED_ROWS and not row.above.cells
             context.shape.learn(line)
         elif verdict.outcome is not Outcome.NOTHING_READ and (line.own or not line.cells):
             context.ledger.mark_break(line.number)
+            if verdict.outcome is Outcome.TOTAL:
+                context.is_closed |= closes_table(row)
+            elif verdict.outcome in (Outcome.TITLE, Outcome.REPEATED_HEADER):
+                context.is_closed = False
             context.total_count += verdict.outcome is Outcome.TOTAL
             if line.own:
                 context.last_aside = (line.number, verdict.outcome)
@@ -75,16 +81,17 @@ class Classifier:
             return Verdict(Outcome.NOTHING_READ)
         if any(area.top <= line.number <= area.bottom and area.meets(self.read) for area in self.context.sheet.totals):
             return TOTAL
-        if self._is_announced(line):
-            return Verdict(Outcome.OTHER_TABLE)
-        if repeated := self._as_header(line):
-            return Verdict(repeated)
+        if as_header := self._as_header(line):
+            return Verdict(as_header)
         if len(line.own) > 1 and (line.is_rule or self._banner(line) in self._banners):
             return Verdict(Outcome.DECORATION)
         if (self._totals or self._not_totals) and (name := squeeze(row.name)) in self._totals | self._not_totals:
             return TOTAL if name in self._totals else DATA
         if self._starts_table(row):
             return Verdict(Outcome.OTHER_TABLE, is_sure=False)
+        if heads_group(row):
+            self.context.group_end = row.group[1]
+            return Verdict(Outcome.TITLE) if self.has_sections else TOTAL
         is_alone = len(row.own) == len(row.words) == 1 and len(self.context.shape.columns) > 1
         has_merged_values = any(column in self.read for column in line.cells.keys() - line.own.keys())
         verdict = self._lone_text(row) if is_alone and not has_merged_values else judge(row, self._is_last)
@@ -100,8 +107,14 @@ class Classifier:
         return show(next(iter(line.cells.values()))), *line.cells
 
     def _as_header(self, line: Line) -> Outcome | None:
-        if any(kind_of(raw) is Kind.TEXT for raw in line.own.values()) and self._outline(line) in self._header_rows:
+        """Whether it is the header again, the header with a section's title in its first cell, or the next table's."""
+        outline = self._outline(line)
+        if outline in self._header_rows and any(kind_of(raw) is Kind.TEXT for raw in line.own.values()):
             return Outcome.REPEATED_HEADER
+        if self._is_announced(line):
+            return Outcome.OTHER_TABLE
+        if self.has_sections and is_retitled(outline, self._header_rows[-1]) and self.context.shape.misfits(line):
+            return Outcome.TITLE
         found = self.names.match_row(line.texts)
         if not found or not found.keys() >= self.header.found.keys():
             return None
@@ -116,7 +129,8 @@ class Classifier:
     def _starts_table(self, row: Clues) -> bool:
         """Whether the row, set apart from the data above, heads columns of another sort."""
         shape, line = self.context.shape, row.line
-        if len(line.own) < 2 or not shape.count or (len(row.above.own) > 1 and row.follows is not Outcome.TOTAL):
+        is_apart = len(row.above.own) < 2 or row.follows is Outcome.TOTAL
+        if len(line.own) < 2 or not shape.count or not (is_apart or len(row.misfits) > 1):
             return False
         below = next(self.context.window.below(line.number), None)
         if below is None or len(below.cells) < 2 or below.number > line.number + 2 or shape.is_named(line):
@@ -124,10 +138,23 @@ class Classifier:
         if len({*line.texts.values()}) < 2 or row.label is Label.CERTAIN or row.has_formula:
             return False
         if any(kind_of(raw) is not Kind.TEXT for raw in line.own.values()):  # years or quantities may be headers
-            return not (row.label or row.lacks or row.fit.match) and self._is_dressed_as_header(row, below)
+            has_same_corner = is_apart and self._outline(line).get(shape.columns[0], "") == self._header_rows[-1].get(
+                shape.columns[0]
+            )
+            is_plain = not (row.label or row.lacks or row.fit.match or row.group[0].match)
+            return has_same_corner or (is_apart and is_plain and self._is_dressed_as_header(row, below))
         # A word that a column holds more than once stands for a value, as "on request" does.
-        others = [*shape.sample, *(other.line for other in row.below(_LOOK_AHEAD))]
+        others = [
+            *(other for other in shape.sample if other.number < line.number),
+            *(other.line for other in row.below(_LOOK_AHEAD)),
+        ]
         misfits = [at for at in row.misfits if all(other.cells.get(at) != line.own[at] for other in others)]
+        has_several = len({line.own[column] for column in misfits}) > 1
+        if not is_apart:
+            return has_several and misfits == row.misfits and not row.lacks and not shape.misfits(below)
+        is_wider = min(max(line.own), max(below.own)) > max(
+            max(other.cells) for other in [*self.header.lines, *shape.sample]
+        )
         retyped = [
             column
             for column in line.own
@@ -136,7 +163,7 @@ class Classifier:
             and all(kind_of(raw) is Kind.TEXT for raw in shape.values.get(column, ()))
             and column not in shape.codes
         ]
-        if retyped or len({line.own[column] for column in misfits}) > 1 or self._is_dressed_as_header(row, below):
+        if retyped or has_several or is_wider or self._is_dressed_as_header(row, below):
             return True
         return self.is_surveying and bool(misfits) and not self._title_traits and not shape.misfits(below)
 
@@ -145,10 +172,14 @@ class Classifier:
         is_all_bold = all((row.line.number, column) in bold for column in row.line.own)
         return is_all_bold and row.is_bold and not any((below.number, column) in bold for column in below.own)
 
+    def _is_other_header(self, row: Clues) -> bool:
+        as_header = self._as_header(row.line)
+        return as_header is Outcome.OTHER_TABLE or (as_header is None and self._starts_table(row))
+
     def _is_last(self, row: Clues) -> bool:
         """Whether no row of data comes after this one."""
         for other in row.below(_LOOK_AHEAD):
-            if self._is_announced(other.line) or (not self._as_header(other.line) and self._starts_table(other)):
+            if self._is_other_header(other):
                 break
             is_like_data = len(other.own) > 1 and not (other.label or other.is_foreign or other.misfits)
             if other.is_named or (is_like_data and (len(row.own) == 1 or not other.lacks)):
@@ -171,20 +202,33 @@ class Classifier:
         may_be_note = is_apart or column in self.read or column <= self.context.shape.columns[0]
         if is_last and self._heads_next_table(row):
             return Verdict(Outcome.DECORATION)
-        if may_be_note and (row.remarks or (is_last and (is_apart or is_placed_apart))):
+        is_bare = len(row.lacks) > 1
+        opens_notes = is_bare and not row.ends_block and all(len(other.own) < 3 for other in row.below(1))
+        if may_be_note and (row.remarks or (is_last and (is_apart or is_placed_apart or opens_notes))):
+            return Verdict(Outcome.NOTE)
+        if not is_last and self._goes_on_from_above(row, text, column):
             return Verdict(Outcome.NOTE)
         if self.has_sections and not is_last and (title := self._as_title(row, text, is_placed_apart)):
             return title
         is_data = not (
             row.lacks_needed or row.line.merged or (is_placed_apart and " " in text and column in row.shape.codes)
         )
-        return DATA if is_data else Verdict(Outcome.STRAY_TEXT)
+        return Verdict(Outcome.DATA, is_sure=not (is_last and is_bare)) if is_data else Verdict(Outcome.STRAY_TEXT)
+
+    def _goes_on_from_above(self, row: Clues, text: str, column: int) -> bool:
+        """Whether it is the second line of a description, in a table that no title opened."""
+        shape = self.context.shape
+        is_under_words = column != shape.naming and shape.kinds.get(column) is Kind.TEXT and column in row.above.cells
+        if not is_under_words or column not in self.read or row.line.merged or text.isupper():
+            return False
+        expects_titles = bool(self._title_traits) or (self.has_sections and not self.is_surveying)
+        return (text[0].islower() or not expects_titles) and not row.is_bold
 
     def _heads_next_table(self, row: Clues) -> bool:
         below = next(row.below(1), None)
         if below is None or row.remarks or below.line.number > row.line.number + 1 + row.is_after_gap:
             return False
-        return self._is_announced(below.line) or self._starts_table(below)
+        return self._is_other_header(below)
 
     def _as_title(self, row: Clues, text: str, is_placed_apart: bool) -> Verdict | None:
         """None if the titles above all had a trait, and this one has none."""
@@ -201,6 +245,11 @@ class Classifier:
             return None
         self._title_traits = [*self._title_traits[-20:], traits]
         return Verdict(Outcome.TITLE, is_sure=bool(traits) or is_headed)
+
+
+def is_retitled(row: dict[int, str], header: dict[int, str]) -> bool:
+    """Whether the row is the header but for its first cell, where some lists name each family of products."""
+    return len(header) > 1 and row.keys() == header.keys() and list(row.values())[1:] == list(header.values())[1:]
 
 
 _OF_ITS_OWN = (Outcome.DATA, Outcome.STRAY_TEXT, Outcome.UNDECIDED)

@@ -5,14 +5,14 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from enum import Enum, auto
 from functools import cached_property
-from itertools import islice
+from itertools import islice, takewhile
 
 from hns.reader.books import Sheet
 from hns.reader.kinds import Kind, kind_of
 from hns.reader.labels import Label, label_of
 from hns.reader.lines import Line, Window
 from hns.reader.shape import Shape
-from hns.reader.sums import Fit, Ledger, Match
+from hns.reader.sums import Fit, Ledger
 from hns.reader.values import DASHES, is_unreadable, looks_like_a_code, show
 
 _REMARK = re.compile(r"\(?[*†¹²³]|\(\w\) |n\.? ?b\b|\W+$|(\S+ ){3,}\S+[.!]$|(\S+ ){11}|.*\w ?: \S+ \S+ \S", re.I | re.S)
@@ -47,6 +47,9 @@ class Context:
     needed: Collection[int]  # the columns that may not be empty
     last_aside: tuple[int, Outcome] = (0, Outcome.EMPTY)  # the latest row that is neither data nor empty
     total_count: int = 0
+    spaced_count: int = 0  # rows of data that follow an empty one
+    group_end: int = 0  # the last row of the latest group whose total stands above it
+    is_closed: bool = False  # by its grand total
 
 
 class Clues:
@@ -154,21 +157,20 @@ class Clues:
         is_far = self.line.number > ledger.position + _QUICK_TO_ADD
         if not self.amounts or (is_far and not (self.label or self.lacks or self._is_outsized())):
             return Fit()
-        fit = ledger.fit_above(self.line)
-        if fit.match < Match.PLAIN and (self.label or any(column in self.shape.wordy for column in self.lacks)):
-            fit = max(fit, ledger.fit_below(self.line, self._group_below()))
-        return fit
+        return ledger.fit_above(self.line)
+
+    @cached_property
+    def group(self) -> tuple[Fit, int]:
+        """How it adds up the rows under it, as a pivot table's groups do, and the last of those."""
+        others = takewhile(lambda other: len(other.own) > 1 and not other.label, self.below())
+        return (
+            self.context.ledger.fit_below(self.line, (other.line for other in others)) if self.amounts else (Fit(), 0)
+        )
 
     def _is_outsized(self) -> bool:
         ledger = self.context.ledger
         sampled = [ledger.amounts(line) for line in self.shape.sample]
         return any(abs(one) > sum(abs(row.get(at, 0)) for row in sampled) for at, one in self.amounts.items())
-
-    def _group_below(self) -> Iterator[Line]:
-        for other in self.below():
-            if other.label or other.lacks == self.lacks != [] or len(other.own) < 2:
-                return
-            yield other.line
 
     # Its look
 
@@ -188,19 +190,19 @@ class Clues:
 
     @cached_property
     def is_after_gap(self) -> bool:
-        return not self.above.cells and self.shape.count > 0
+        """An empty row sets nothing apart in a table that has one after each row."""
+        return not self.above.cells and self.shape.count > 2 * self.context.spaced_count
 
     @cached_property
     def follows(self) -> Outcome:
         """What the last row above it that is not empty turned out to be."""
         number, outcome = self.context.last_aside
-        between = range(number + 1, self.line.number)
-        is_adjacent = len(between) < 10 and not any(self.context.window.line(other).own for other in between)
-        return outcome if number and is_adjacent else Outcome.DATA
+        return outcome if number and not self.context.window.has_lines(number + 1, self.line.number) else Outcome.DATA
 
     @cached_property
     def ends_block(self) -> bool:
-        return not self.context.window.line(self.line.number + 1).cells
+        is_spaced = self.context.spaced_count * 2 >= self.shape.count
+        return not (next(self.below(1), None) if is_spaced else self.context.window.line(self.line.number + 1).cells)
 
     def below(self, most: int | None = None) -> Iterator["Clues"]:
         others = (Clues(self.context, line) for line in islice(self.context.window.below(self.line.number), most))

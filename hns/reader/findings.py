@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
-from itertools import pairwise
 from typing import TypeVar
 
 from hns import outline
@@ -11,6 +10,7 @@ from hns.i18n import gettext as _
 from hns.reader import kinds
 from hns.reader.books import Chunk, Sheet
 from hns.reader.clues import Clues, Outcome
+from hns.reader.labels import says_total
 from hns.reader.lines import Line
 from hns.reader.totals import Verdict
 from hns.reader.values import show
@@ -63,7 +63,13 @@ class Findings:
             reading = {Outcome.DATA: Reading.READ, Outcome.UNDECIDED: Reading.NONE}.get(outcome, Reading.LEFT_OUT)
             self.doubt(Kind.TOTAL, reading, line.number, row.name)
         if outcome is Outcome.NOTE:
-            self.note(line.number, " ".join(map(show, row.own.values())))
+            is_second_line = len(row.own) == 1 and len(row.above.own) > 1 and min(row.own) > min(row.above.own)
+            about = (
+                [f"{show(next(iter(row.above.own.values())))}:"]
+                if is_second_line and row.follows is Outcome.DATA
+                else []
+            )
+            self.note(line.number, " ".join([*about, *map(show, row.own.values())]))
         elif outcome is Outcome.TOTAL:
             for remark in row.remarks:
                 if remark != row.name or not (row.label or row.amounts):
@@ -76,7 +82,9 @@ class Findings:
 
     def note_titles(self, above: Sequence[Line]) -> None:
         for line in _titles(above):
-            self.note(line.number, line.text)
+            is_total = len(line.cells) > 1 and any(says_total(text) for text in line.texts.values())
+            if not (is_total or line.number in self.sheet.summing_rows):  # its figures change with the data
+                self.note(line.number, line.text)
 
     def skip_rest(self, chunk: Chunk, start: int) -> None:
         for index in range(start, len(chunk.rows)):
@@ -134,7 +142,7 @@ def _reason(outcome: Outcome) -> str:
 def _titles(above: Sequence[Line]) -> Iterator[Line]:
     """The lines above a header that speak of its table. Under another table, only those that stand right above."""
     lines = [line for line in above if not line.is_rule]
-    if not any(map(_goes_on_as_a_table, pairwise(lines))):
+    if not any(_are_a_table(lines[start : start + size]) for size in (2, 3) for start in range(len(lines) - size + 1)):
         yield from lines
         return
     start = len(lines)
@@ -145,13 +153,13 @@ def _titles(above: Sequence[Line]) -> Iterator[Line]:
     yield from lines[start:]
 
 
-def _goes_on_as_a_table(pair: tuple[Line, Line]) -> bool:
-    """Two rows of a table share three columns, or two with numbers in one. A label beside its value is a title."""
-    first, second = pair
-    shared = first.cells.keys() & second.cells.keys()
-    are_numbers = any(all(kinds.kind_of(line.cells[at]) is kinds.Kind.NUMBER for line in pair) for at in shared)
-    are_labelled = all(show(next(iter(line.cells.values()))).endswith(":") for line in pair)
-    return not are_labelled and (len(shared) > 2 or (len(shared) == 2 and are_numbers))
+def _are_a_table(lines: Sequence[Line]) -> bool:
+    """Rows of a table share three columns, or two if they are many or hold numbers. A labelled value is a title."""
+    shared = sorted(set.intersection(*({*line.cells} for line in lines)))
+    if all(show(next(iter(line.cells.values()))).endswith(":") for line in lines):
+        return False
+    are_numbers = any(all(kinds.kind_of(line.cells[at]) is kinds.Kind.NUMBER for line in lines) for at in shared)
+    return len(shared) > 2 or (len(shared) == 2 and (are_numbers or (len(lines) > 2 and shared[1] == shared[0] + 1)))
 
 
 def _is_text(raw: object) -> bool:

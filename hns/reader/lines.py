@@ -104,6 +104,10 @@ class Window:
             if not self._fetch():
                 return False
 
+    def has_lines(self, start: int, stop: int) -> bool:
+        """Whether a row from `start` up to `stop` holds something. Ten rows apart, one is taken to."""
+        return stop - start >= 10 or any(self.line(number).own for number in range(start, stop))
+
     def below(self, number: int) -> Iterator[Line]:
         """The next rows that have a value of their own."""
         for other in range(number + 1, number + _REACH):

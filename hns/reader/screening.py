@@ -22,7 +22,7 @@ from hns.reader.names import Names
 from hns.reader.places import FAR, Area, Place
 from hns.reader.shape import LEARNED_ROWS, Shape
 from hns.reader.sums import Ledger
-from hns.reader.totals import Verdict
+from hns.reader.totals import Verdict, heads_group
 from hns.reader.values import JOINT, Raw, plain
 from hns.text import fold, shorten
 
@@ -79,6 +79,7 @@ class Screen:
         words.update(self.answers.totals, [self.answers.until] if self.answers.until else [])
         self._words = {variant for text in words for variant in (text.lower(), fold(text))}
         self._is_after_aside = False
+        self._last_values: dict[int, tuple[Raw, Place]] = {}  # of the columns that are filled down
 
     def __iter__(self) -> Iterator[Screened]:
         for chunk in self._window:
@@ -95,7 +96,9 @@ class Screen:
 
     def opens_with_title(self) -> bool:
         first = next(self._window.below(self.area.top - 1), None)
-        return first is not None and len(first.cells) == 1 < len(self._shape.columns)
+        if first is None:
+            return False
+        return len(first.cells) == 1 < len(self._shape.columns) or heads_group(Clues(self._classifier.context, first))
 
     def _screen(self, chunk: Chunk) -> Screened:
         numbers = range(chunk.top, chunk.top + len(chunk.rows))
@@ -118,10 +121,11 @@ class Screen:
                 dropped.update(range(index, len(numbers)))
                 self.findings.skip_rest(chunk, index + 1)
                 break
-            if index + 1 not in suspects:  # what follows a gap, a title or a total deserves a look too
-                suspects.add(index + 1)
+            # What follows a gap, a title, a total or a group deserves a look too.
+            for following in {index + 1, max(self._classifier.context.group_end + 1 - chunk.top, index + 1)} - suspects:
+                suspects.add(following)
                 if not self.skip:
-                    heapq.heappush(waiting, index + 1)
+                    heapq.heappush(waiting, following)
         kept: Sequence[int] = range(len(numbers))
         if dropped:
             kept = [index for index in kept if index not in dropped]
@@ -169,12 +173,15 @@ class Screen:
         return True
 
     def _place(self, result: Screened, chunk: Chunk, kept: Sequence[int], titles: dict[int, Title | None]) -> None:
-        """Note where merged values and section titles come from."""
+        """Give each row the values that stand above it: merged, to fill down, or a section's title."""
         if chunk.borrowed:
             for index, number in enumerate(result.numbers):
                 for column, place in chunk.borrowed.get(number, {}).items():
                     if column in result.strips:
                         result.strips[column].moved[index] = place
+        for column, field in self.declared.items():
+            if field.column.fill_down:
+                result.strips[column] = self._filled_down(result.strips[column])
         if self.has_sections:
             starts = list(titles)
             above = [titles[starts[bisect_left(starts, index) - 1]] for index in kept]
@@ -182,12 +189,23 @@ class Screen:
             moved = {index: title[1] for index, title in enumerate(above) if title}
             result.sections = Strip("", self._read[0], result.numbers, texts, moved)
 
+    def _filled_down(self, strip: Strip) -> Strip:
+        values, moved = list(strip.values), dict(strip.moved)
+        for index, raw in enumerate(values):
+            if raw != "":
+                self._last_values[strip.column] = (raw, strip.place(index))
+            elif strip.column in self._last_values:
+                values[index], moved[index] = self._last_values[strip.column]
+        return Strip(strip.header, strip.column, strip.numbers, values, moved)
+
     def _suspects(self, chunk: Chunk, strips: dict[int, Strip]) -> set[int]:
         """The rows that deserve a closer look, found a column at a time."""
         shape, count = self._shape, len(chunk.rows)
         numbers = range(chunk.top, chunk.top + count)
         suspects = set(range(min(count, self.area.top + LEARNED_ROWS - chunk.top)))
         suspects.update([0] if self._is_after_aside else [])
+        if (next_group := self._classifier.context.group_end + 1) in numbers:
+            suspects.add(next_group - chunk.top)
         if not self._window.line(numbers.stop + _LAST_ROWS).cells:
             suspects.update(range(max(count - _LAST_ROWS, 0), count))
         for special in (self.sheet.summing_rows, self.sheet.hidden, self.findings.struck_rows):
@@ -208,9 +226,8 @@ class Screen:
             text = strip.text or JOINT.join([raw for raw in strip.values if type(raw) is str])
             if _mentions(text, HINTS):
                 suspects.update(_having(strip.values, lambda text: _mentions(text, HINTS) and label_of(text)))
-        first = strips[self._read[0]]
-        if _mentions(first.text or JOINT.join([raw for raw in first.values if type(raw) is str]), self._words):
-            suspects.update(_having(first.values, lambda text: text.lower() in self._words))
+            if strip.column in (self._read[0], *shape.amounts[:1]) and _mentions(text, self._words):
+                suspects.update(_having(strip.values, lambda text: text.lower() in self._words))
         return suspects
 
 

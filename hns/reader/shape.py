@@ -16,7 +16,7 @@ from hns.text import fold
 LEARNED_ROWS = 200
 _SAMPLED_ROWS = 40
 _NEARLY_ALL = 0.9
-_DECLARED = {
+_DECLARED: dict[type, Kind] = {
     **dict.fromkeys([int, Decimal, float], Kind.NUMBER),
     **dict.fromkeys([date, datetime], Kind.DATE),
     time: Kind.TIME,
@@ -54,7 +54,8 @@ class Shape:
         return self.kinds[column] is Kind.TEXT and codes > 0.8 * len(values)
 
     def _nearly_always(self, filled: Counter[int], count: int) -> list[int]:
-        return [column for column in self.columns if count and filled[column] >= _NEARLY_ALL * count]
+        own = (at for at in self.columns if not (at in self._declared and self._declared[at].column.fill_down))
+        return [column for column in own if count and filled[column] >= _NEARLY_ALL * count]
 
     def learn(self, line: Line) -> None:
         if self.count < LEARNED_ROWS and len(line.cells) >= min(len(self.columns), 2):

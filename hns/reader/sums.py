@@ -82,12 +82,18 @@ class Ledger:
         amounts = self.amounts(line)
         return max(_fit(amounts, group) for group in accumulate(reversed(self._groups), _joined))
 
-    def fit_below(self, line: Line, others: Iterable[Line]) -> Fit:
+    def fit_below(self, line: Line, others: Iterable[Line]) -> tuple[Fit, int]:
+        """Against the next rows, as many as it takes to reach its largest number; and the last of them."""
+        amounts = self.amounts(line)
+        largest = max(amounts, key=lambda column: abs(amounts[column]))
         group: Group = {}
         for other in others:
             group = _joined(group, {at: _Tally(1, one, one, one) for at, one in self.amounts(other).items()})
-        fit = _fit(self.amounts(line), group)
-        return fit if fit.match >= Match.PLAIN and fit.rows > 1 else Fit()
+            if (fit := _fit(amounts, group)).match >= Match.PLAIN and fit.is_whole:
+                return fit, other.number
+            if largest in group and abs(group[largest].total) > abs(amounts[largest]) + 1:
+                break
+        return Fit(), 0
 
     def _read_up_to(self, number: int) -> None:
         while self.position < number:

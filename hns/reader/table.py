@@ -26,6 +26,7 @@ from hns.reader.screening import Screen, Screened
 from hns.reader.validation import Converted, as_rows, as_stored, needs_rows
 from hns.report import TableReport, record
 from hns.rows import Row
+from hns.text import squeeze
 
 R = TypeVar("R", bound=Row)
 T = TypeVar("T")
@@ -167,7 +168,7 @@ class Table(Generic[R]):
         habits: Habits,
     ) -> Screen:
         named = {header.columns[field.name]: field for field in self._fields if field.name in header.found}
-        needed = {at for at, field in named.items() if not (field.optional or field.has_default or field.kind is bool)}
+        needed = {at for at, field in named.items() if not _may_be_empty(field)}
         return Screen(
             header,
             body,
@@ -183,9 +184,17 @@ class Table(Generic[R]):
         )
 
     def _take_titles(self, screen: Screen, above: Sequence[Line], top: int) -> None:
-        """Where each block repeats the header, the first block's title stands above it. The rest are notes."""
-        if self._section and above and len(above[-1].cells) == 1 and not screen.opens_with_title():
+        """Where each block repeats the header, the first block's title stands above it or in its first cell."""
+        section, first = self._section, min(self.header.columns.values(), default=0)
+        corner = self.header.texts.get(first, "")
+        if section and squeeze(corner) in map(squeeze, section.column.headers):
+            screen.title = (corner, (self.header.number, first))
+        elif section and above and len(above[-1].cells) == 1 and not screen.opens_with_title():
             [(column, text)] = above[-1].texts.items()
-            if above[-1].number == top - 1 or not self._section.optional:
+            if above[-1].number == top - 1 or not section.optional:
                 screen.title, above = (text, (above[-1].number, column)), above[:-1]
         screen.findings.note_titles(above)
+
+
+def _may_be_empty(field: Field) -> bool:
+    return field.optional or field.has_default or field.kind is bool or field.column.fill_down

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from hns.reader.clues import Clues, Outcome
-from hns.reader.labels import Label, names_a_statistic
+from hns.reader.labels import Label, names_a_statistic, says_grand_total
 from hns.reader.sums import Match
 
 _FOOTER_ROWS = 5
@@ -28,7 +28,36 @@ def judge(row: Clues, is_last: IsLast) -> Verdict:
         return _labelled(row, is_last)
     if row.is_named:
         return DATA
+    if row.context.is_closed and row.amounts:  # a tax, a balance, or a row that was added too low
+        return LIKELY_DATA if row.is_full else Verdict(Outcome.TOTAL, is_sure=row.is_foreign or _is_statistic(row))
     return _short(row, is_last) if row.lacks or row.is_foreign else _like_data(row, is_last)
+
+
+def heads_group(row: Clues) -> bool:
+    """Whether it names the rows under it and adds them up. By chance, one price is often that of the next two."""
+    if row.is_full or row.is_named or row.label or not row.words or row.line.number <= row.context.group_end:
+        return False
+    fit, _end = row.group
+    if not fit.match:
+        return False
+    is_next_group = row.context.group_end and not row.context.window.has_lines(
+        row.context.group_end + 1, row.line.number
+    )
+    is_likely = fit.match is Match.STRIKING and (not row.shape.count or bool(row.lacks))
+    return bool(is_next_group) or is_likely or row.has_formula or (row.is_bold and not next(row.below(1)).is_bold)
+
+
+def closes_table(total: Clues) -> bool:
+    """Whether it is the grand total, with no more than a footer under it."""
+    rest = [other.name for other in total.below(_FOOTER_ROWS + 1) if other.amounts]
+    is_only_total = not total.context.total_count or total.follows is Outcome.TOTAL
+    is_at_the_end = len(list(total.below(_FOOTER_ROWS * 3))) < _FOOTER_ROWS * 3 and len(rest) <= _FOOTER_ROWS
+    is_grand = says_grand_total(total.name) and total.name not in rest
+    return is_grand and is_only_total and is_at_the_end and total.shape.count > 1
+
+
+def _is_statistic(row: Clues) -> bool:
+    return row.fit.match is Match.STATISTIC and row.fit.is_whole and names_a_statistic(row.name)
 
 
 def _labelled(row: Clues, is_last: IsLast) -> Verdict:
@@ -46,12 +75,15 @@ def _labelled(row: Clues, is_last: IsLast) -> Verdict:
     fit = row.fit
     if fit.match >= Match.PLAIN and (fit.is_whole or fit.rows > 1):
         return Verdict(Outcome.TOTAL, is_sure=fit.rows > 1 or not row.is_full)
+    if row.group[0].rows > 1:
+        return TOTAL
     if fit.match is Match.ROUGH:
         return LIKELY_TOTAL
     if row.is_full or (row.label is Label.MAYBE and not row.amounts and not row.is_foreign):
         return DATA
+    is_aside = row.label is Label.TOTAL and len(row.words) == 1 and row.shape.naming not in row.words
     if row.is_foreign or (row.lacks_needed and row.amounts) or len(row.lacks) > 1 or not row.amounts:
-        return Verdict(Outcome.TOTAL, is_sure=row.follows is Outcome.TOTAL and row.is_foreign)
+        return Verdict(Outcome.TOTAL, is_sure=row.is_foreign and (row.follows is Outcome.TOTAL or is_aside))
     if row.label is Label.TOTAL and is_last(row):
         return Verdict(Outcome.UNDECIDED, is_sure=False)
     return LIKELY_DATA
@@ -68,7 +100,7 @@ def _short(row: Clues, is_last: IsLast) -> Verdict:
             is_plain = row.is_foreign and fit.match is Match.PLAIN and (fit.rows > 2 or not row.words)
             return Verdict(Outcome.TOTAL, is_sure=is_plain)
         return LIKELY_DATA
-    if fit.match is Match.STATISTIC and fit.is_whole and names_a_statistic(row.name):
+    if _is_statistic(row):
         return TOTAL
     if not (is_set_apart or row.is_foreign) or not is_last(row):
         return DATA
@@ -97,20 +129,9 @@ def _like_data(row: Clues, is_last: IsLast) -> Verdict:
             return Verdict(Outcome.TOTAL if is_marked or row.ends_block or fit.rows > 2 else Outcome.DATA, False)
         if is_marked or (row.ends_block and fit.rows > 2):
             return LIKELY_TOTAL if is_marked and fit.rows > 2 else LIKELY_DATA
-    if fit.is_whole and fit.match is Match.STATISTIC and names_a_statistic(row.name):
+    if _is_statistic(row):
         is_in_footer = len(list(row.below(_FOOTER_ROWS))) < _FOOTER_ROWS
         if row.follows is Outcome.TOTAL or row.is_after_gap or is_in_footer:
             return Verdict(Outcome.TOTAL, is_sure=row.follows is Outcome.TOTAL or row.is_after_gap)
-    if row.follows is Outcome.TOTAL and row.context.total_count == 1 and _is_added_to_total(row):
-        return LIKELY_TOTAL
-    return DATA
-
-
-def _is_added_to_total(row: Clues) -> bool:
-    """Whether it stands between a table's total and the total with tax or carriage."""
-    rest = [other for other in row.below(_FOOTER_ROWS) if other.amounts]
-    if not rest or rest[-1].label is not Label.CERTAIN or len(rest) == _FOOTER_ROWS:
-        return False
-    before = Clues(row.context, row.context.window.line(row.context.last_aside[0]))
-    is_larger = any(amount > abs(row.amounts.get(column, amount)) for column, amount in rest[-1].amounts.items())
-    return before.label in (Label.CERTAIN, Label.TOTAL) and is_larger and not any(one.label for one in rest[:-1])
+    is_lone_result = row.follows is Outcome.TOTAL and row.is_after_gap and bool(row.amounts) and is_last(row)
+    return LIKELY_DATA if is_lone_result else DATA

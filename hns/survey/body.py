@@ -1,6 +1,7 @@
 """The rows under a header that no package has declared yet, sorted by the classifier that will import them."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import islice
@@ -8,7 +9,7 @@ from itertools import islice
 from hns.errors import Error
 from hns.outline import is_dated
 from hns.reader.books import Sheet
-from hns.reader.classifier import Answers
+from hns.reader.classifier import Answers, is_retitled
 from hns.reader.clues import Outcome
 from hns.reader.columns import find_mark
 from hns.reader.findings import Findings
@@ -43,6 +44,10 @@ class Body:
     def end(self) -> int:
         """Its last row, totals and notes included."""
         return max([self.header.number, self.findings.last_own_row, *self.numbers[-1:]])
+
+    @property
+    def has_titles_in_headers(self) -> bool:
+        return any(is_retitled(line.texts, self.header.lines[-1].texts) for _verdict, line in self.findings.titles)
 
     @property
     def until(self) -> str | None:
@@ -122,8 +127,8 @@ def _has_sections(header: Header, findings: Findings, numbers: list[int]) -> boo
     return opens_table and (len(titles) > 1 or len(header.texts) > 2)
 
 
-def _telling_text(other: Line, own: list[Line]) -> str | None:
-    """A header of the other table that this one does not have, and that will last."""
+def _telling_text(other: Line, own: Sequence[Line]) -> str | None:
+    """A header of the other table: if it can be, one that this table does not have, and that will last."""
     known = {squeeze(text) for line in own for text in line.texts.values()}
     words = [raw for raw in other.cells.values() if type(raw) is str and len(raw) <= 200 and squeeze(raw) not in known]
-    return min(words, key=is_dated, default=None)
+    return min(words, key=is_dated, default=next((raw[:200] for raw in other.cells.values() if type(raw) is str), None))

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import Any
 
 from hns.i18n import gettext as _
@@ -12,7 +13,7 @@ from hns.reader.books import Sheet, listed
 from hns.reader.kinds import Kind, kind_of, stands_for_a_value, usual_kind
 from hns.reader.names import LEVEL
 from hns.reader.places import Place, letters
-from hns.reader.values import DASHES, Raw, is_unreadable
+from hns.reader.values import DASHES, Raw, is_unreadable, show
 from hns.survey import names
 from hns.survey.body import Body
 from hns.survey.kinds import types_to_try
@@ -96,6 +97,16 @@ def guess_columns(body: Body) -> list[Guess]:
             guess.remark(_("It has no header, so it is found by its place beside the others. Give it a description."))
         elif header == f"{LEVEL.join(path)} (1)":
             guess.remark(_("Several columns have this header, so they are told apart by their order."))
+        if (
+            plan.include
+            and path
+            and all(other.plan.declared.fill_down for other in guesses)
+            and _names_groups(column, body)
+        ):
+            guess.declare(fill_down=True)
+            guess.remark(
+                _("Its values are written once for several rows, so each empty cell takes the value above it.")
+            )
         guesses.append(guess)
     return guesses
 
@@ -128,6 +139,23 @@ def guess_values(
     return guess
 
 
+def _names_groups(column: int, body: Body) -> bool:
+    """Whether a leading column has a value on the first row of each group only, as reports print them."""
+    cells = body.values[column]
+    filled = [show(raw) for raw in cells if raw != ""]
+    if (
+        not cells
+        or cells[0] == ""
+        or not 2 <= len(filled) <= len(cells) * 3 / 4
+        or any(a == b for a, b in pairwise(filled))
+    ):
+        return False
+    others = [values for at, values in body.values.items() if at > column and "" not in values]
+    return usual_kind(filled[:_SAMPLES]) is not Kind.NUMBER and any(
+        usual_kind(values[:_SAMPLES]) is not Kind.NUMBER for values in others
+    )
+
+
 def _words(values: Iterable[Raw], kind: Kind) -> Counter[str]:
     """The texts that are not of the column's kind. Numbers are many, and have few shapes."""
     texts = Counter(raw for raw in values if type(raw) is str)
@@ -141,6 +169,8 @@ def _are_exceptions(words: Counter[str], count: int, *, is_first: bool) -> bool:
     odd = [word for word in words if not stands_for_a_value(word)]
     with_digits = [word for word in odd if any(map(str.isdigit, word))]
     if len(words) > _MOST_WORDS or any(len(word) > 100 for word in words) or (is_first and odd):
+        return False
+    if len(odd) > 1 and len(odd) * 3 > count:
         return False
     return not any(map(str.isalnum, with_digits)) and sum(words[word] for word in with_digits) <= count / 20
 
@@ -161,6 +191,8 @@ def _headers(body: Body) -> dict[int, str]:
 
 def _name(column: int, body: Body, taken: list[str]) -> str:
     """From the lowest header that is no unit, with those above it if it comes more than once."""
+    if column == min(body.paths) and body.has_titles_in_headers:
+        return names.identifier(_("label"), fallback="label", taken=taken)
     if column not in body.paths:
         before = body.paths.get(column - 1)
         text = _("label") if column < min(body.paths) else f"{before[-1]} {_('detail')}" if before else ""

@@ -6,6 +6,7 @@ from itertools import pairwise
 from statistics import fmean
 
 from hns.outline import is_dated
+from hns.reader.classifier import is_retitled
 from hns.reader.kinds import Kind, kind_of, stands_for_a_value, usual_kind
 from hns.reader.lines import Line
 from hns.reader.names import MOST_LEVELS
@@ -26,9 +27,19 @@ def first_header(lines: list[Line]) -> tuple[list[Line], Line | None]:
         earlier, following = first_header(above)
         body = _body(line for line in above if line.number > earlier[-1].number)
         is_labelled = all(show(next(iter(line.cells.values()))).endswith(":") for line in body)
-        if len(body) > 1 and _typed_columns(body) and not (is_labelled or looks_like_data(earlier, above)):
-            return earlier, following or rows[0]
+        if len(body) > 1 and _is_regular(earlier, body) and not (is_labelled or looks_like_data(earlier, above)):
+            is_attached = above[-1].number == rows[0].number - 1 and above[-1].cells.keys() == rows[0].cells.keys()
+            is_same_table = is_attached or is_retitled(rows[-1].texts, earlier[-1].texts)
+            return earlier, following or (None if is_same_table else rows[0])
     return rows, None
+
+
+def _is_regular(header: list[Line], body: list[Line]) -> bool:
+    """Unlike a letterhead, a table has a column of numbers or dates throughout, or rows as full as its header."""
+    typed = _typed_columns(body)
+    shares = (fmean(kind_of(line.cells.get(column, "")) is kind for line in body) for column, kind in typed.items())
+    are_alike = len(header[-1].cells) > 2 and all(line.cells.keys() == header[-1].cells.keys() for line in body)
+    return max(shares, default=0) >= 0.7 or are_alike
 
 
 def _likeliest(lines: list[Line]) -> Line:
@@ -43,16 +54,23 @@ def with_levels(header: Line, lines: list[Line]) -> list[Line]:
     while len(rows) < MOST_LEVELS and (lower := by_number.get(rows[-1].number + 1)) and _is_lower(lower, rows, lines):
         rows.append(lower)
     while len(rows) < MOST_LEVELS and (upper := by_number.get(rows[0].number - 1)) and _is_upper(upper, rows):
+        if len(rows) > 1 and rows[0] is not header and not _has_twins(header) and not _has_twins(rows[0]):
+            break  # a third row is believed only where it is needed
         rows.insert(0, upper)
     return rows
+
+
+def _has_twins(line: Line) -> bool:
+    return len({*map(squeeze, line.texts.values())}) < len(line.cells)
 
 
 def _is_lower(line: Line, rows: list[Line], lines: list[Line]) -> bool:
     """Whether the row has words, such as units, where those below have numbers, and nothing in the first column."""
     typed = _typed_columns(_body(below for below in lines if below.number > line.number))
     words = [column for column, raw in line.own.items() if column in typed and not stands_for_a_value(raw)]
-    is_unlike_data = _is_scale(line) or all(kind_of(line.own[column]) is not typed[column] for column in words)
     upper = rows[-1]
+    is_scale = _is_scale(line) and not _has_words_over(upper, set(words))
+    is_unlike_data = is_scale or all(kind_of(line.own[column]) is not typed[column] for column in words)
     first = min(*upper.cells, *line.cells)
     has_no_label = first not in line.own or (first not in upper.cells and len(line.own) > len(upper.cells))
     if len(line.own) == 1:  # it may be a section's title
@@ -64,8 +82,7 @@ def _is_upper(line: Line, rows: list[Line]) -> bool:
     """Whether the row names groups of columns, unlike a title or a label beside its value."""
     columns = sorted({column for row in rows for column in row.cells})
     texts = list(line.texts.values())
-    lower = [squeeze(text) for text in rows[0].texts.values()]
-    is_needed = len(set(lower)) < len(lower) or bool(line.cells.keys() - set(columns))
+    is_needed = _has_twins(rows[0]) or bool(line.cells.keys() - set(columns))
     covered = {*line.cells, *line.merged}
     if any(text.endswith(":") for text in texts) or not covered & set(columns) or max(map(len, texts)) > 100:
         return False
@@ -74,7 +91,7 @@ def _is_upper(line: Line, rows: list[Line]) -> bool:
     if len(texts) == 1:
         is_over_some = min(covered) > columns[0] and (bool(line.merged) or not is_dated(texts[0]))
         return is_over_some and (len(texts[0]) <= 40 or is_needed)
-    if line.merged or (is_needed and len(lower) > 2):
+    if line.merged or (is_needed and len(rows[0].cells) > 2):
         return True
     is_label_and_value = list(line.cells) == [min(line.cells), min(line.cells) + 1] and min(line.cells) <= columns[0]
     are_words = all(kind_of(raw) is Kind.TEXT for raw in line.cells.values())
@@ -109,18 +126,35 @@ def _score(lines: list[Line], index: int) -> float:
     if is_repeat or not body or (len(line.cells) == 1 and len(body[0].cells) > 1):
         return -index - 1
     typed = _typed_columns(body)
-    score = fmean(column in line.cells for below in body for column in below.cells) - 0.02 * index
+    corner = min(column for below in body for column in below.cells)  # which may be empty above the labels
+    covered = {*line.cells, corner} if corner not in typed and len(line.cells) > 1 else line.cells
+    score = fmean(column in covered for below in body for column in below.cells) - 0.02 * index
+    score -= 0.05 * (len(covered) > len(line.cells))
+    figures = {column for column, raw in line.cells.items() if kind_of(raw) is Kind.NUMBER}
+    if figures and any(_has_words_over(above, figures) for above in lines[max(index - 3, 0) : index]):
+        score -= 0.5  # round numbers under a header are data, not quantity breaks
+    # Whatever stands above the header is never read, so it had better not be data.
+    score -= 0.3 * sum(
+        len(above.cells) > 2
+        and above.cells.keys() == line.cells.keys()
+        and Kind.NUMBER in map(kind_of, above.cells.values())
+        for above in lines[:index]
+    )
     score -= 0.1 * (lines[index + 1].number > line.number + 1)  # a gap sets a title apart more often than a header
     if typed:
         # A row that is itself followed by a header is a title, or the upper half of that header.
         followers = (len(_like_data(below, typed)) > 0 for below in body[:3])
         likeness = _likeness(line, typed)
-        # Whatever stands above the header is never read, so it had better not be data.
         score -= 0.3 * sum(len(above.cells) > 2 and _likeness(above, typed) > 0.5 for above in lines[:index])
         return score + 0.5 * fmean(followers) - 0.5 * (likeness + bool(likeness))
     above = lines[index - 1] if index else None
     continues = above and above.number == line.number - 1 and len(above.cells) * 3 >= len(line.cells) * 2
     return score + 0.5 - 0.4 * bool(continues)
+
+
+def _has_words_over(line: Line, columns: set[int]) -> bool:
+    words = {line.cells[at] for at in columns if at in line.cells and kind_of(line.cells[at]) is Kind.TEXT}
+    return len(words) == len(columns) > 1
 
 
 def _body(below: Iterable[Line]) -> list[Line]:
@@ -145,7 +179,11 @@ def _typed_columns(body: list[Line]) -> dict[int, Kind]:
 
 
 def _like_data(line: Line, typed: dict[int, Kind]) -> list[int]:
-    return [column for column, raw in line.cells.items() if kind_of(raw) is typed.get(column)]
+    return [
+        column
+        for column, raw in line.cells.items()
+        if column in typed and (kind_of(raw) is typed[column] or stands_for_a_value(raw))
+    ]
 
 
 def _likeness(line: Line, typed: dict[int, Kind]) -> float:

@@ -5,6 +5,7 @@ from collections import Counter
 
 from hns.i18n import gettext as _
 from hns.reader.kinds import Kind, kind_of, stands_for_a_value, usual_kind
+from hns.reader.places import address
 from hns.reader.values import Raw, is_unreadable, looks_like_a_code, show
 from hns.survey.header import looks_like_data
 from hns.survey.plan import LeftOut, Nature
@@ -18,17 +19,15 @@ _HEADS_VALUES = {"valeur", "valeurs", "value", "values"}
 def why_no_table(region: Region, *, is_header_chosen: bool) -> LeftOut | None:
     nature = _nature(region, is_header_chosen)
     reasons = {
-        Nature.FORM: _("The headers on row %(number)d have no data under them, as in a blank form."),
-        Nature.CALCULATOR: _(
-            "From row %(number)d, labels stand beside inputs and formulas: a calculator, not a table."
-        ),
-        Nature.LABELS: _("From row %(number)d, each label stands beside its value: these are no rows of a table."),
-        Nature.NO_HEADER: _("No row names the columns that start on row %(number)d. Add a header row above the data."),
-        Nature.NOTES: _("From row %(number)d, this is a page of notes, not a table."),
+        Nature.FORM: _("The headers at %(cell)s have no data under them, as in a blank form."),
+        Nature.CALCULATOR: _("From %(cell)s on, labels stand beside inputs and formulas: a calculator, not a table."),
+        Nature.LABELS: _("From %(cell)s on, each label stands beside its value: these are no rows of a table."),
+        Nature.NO_HEADER: _("No row names the columns that start at %(cell)s. Add a header row above the data."),
+        Nature.NOTES: _("From %(cell)s on, this is a page of notes, not a table."),
     }
     if nature is None:
         return None
-    reason = reasons[nature] % {"number": region.header[0].number}
+    reason = reasons[nature] % {"cell": address(region.header[0].number, min(region.header[0].cells))}
     return LeftOut(sheet=region.body.header.sheet.name, nature=nature, reason=f"{_('Left out.')} {reason}")
 
 
@@ -94,6 +93,4 @@ def _has_labels_and_values(region: Region) -> bool:
     is_first_a_value = kind_of(first) is not Kind.TEXT or looks_like_a_code(show(first))
     if is_first_a_value and body.header.sheet.has_formulas:
         return True
-    return len(kinds) > 2 - is_first_a_value or (
-        len(kinds) == 2 and len(words) > 1 and min(kinds.values()) * 3 >= kinds.total()
-    )
+    return len(kinds) > 2 - is_first_a_value or (len(kinds) == 2 and min(kinds.values()) >= max(2, kinds.total() / 3))

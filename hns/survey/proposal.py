@@ -66,6 +66,9 @@ class Proposal:
         # Where each block has its header, the first one's title stands above the table, perhaps after a gap.
         is_titled = bool(self._body.findings.counts[Outcome.REPEATED_HEADER] and self._title())
         declared = Column(section=True, optional=not is_titled, description=_("The title above the row."))
+        if self._body.has_titles_in_headers:
+            declared = declared.model_copy(update={"header": self._labels[0].plan.declared.header, "optional": False})
+            self._labels[0].declare(description=_("The row's label."))
         return Guess(ColumnPlan(letter="", header=_("Section titles"), name=name, declared=declared))
 
     def try_out(self) -> TablePlan:
@@ -124,12 +127,16 @@ class Proposal:
         if asked and looks_american(self._sheet):
             table.declare(date_order="mdy")
             read_all(self._file, table, self._guesses)
-            place: dict[str, Any] = {part: asked[part] for part in ("table", "sheet", "cell", "value")}  # type: ignore[literal-required]
+            place: dict[str, Any] = {part: asked[part] for part in ("table", "sheet", "cell", "value")}
             table.doubts.append(doubt(Kind.DATE_ORDER, Reading.MONTH_FIRST, **place))
         named, end = self._body.findings.total_names, self._body.end
         table.skipped = [
             one | {"text": shorten(named.get(one["row"], ""), 40)} for one in table.skipped if one["row"] <= end
         ]
+        rows = zip(self._body.numbers, *self._body.values.values(), strict=True)
+        if len(self._body.values) > 1 and (lone := [number for number, *row in rows if row.count("") == len(row) - 1]):
+            remark = _("Rows read as data, though they hold a single value: %(numbers)s")
+            table.note = f"{table.note} {remark % {'numbers': shorten(', '.join(map(str, lone[:40])))}}".strip()
         key = likely_key([guess for guess in self._labels if guess.plan.include], self._across)
         for guess in self._guesses:
             if guess.plan.include and not guess.plan.declared.section:

@@ -13,7 +13,9 @@ from hns.reader.values import Raw
 _MEASURE = (
     r"(?:[€$£¥₽%]|eur(?:os?)?|usd|gbp|chf|cad|[km]?g|[cmk]?m[²³23]?|[cm]?l|t|lbs?|oz|h|min|kwh?|°c)(?: ?(?:ht|ttc))?"
 )
-_RATE = r"(?:per|par|pour|les?|/) ?(?:\d+ ?\w*|" + _MEASURE + r"|unit[eé]?|pi[eè]ce|jour|day|mois|month|nuit|night)"
+_RATE = (
+    r"(?:per|par|pour|aux?|les?|/) ?(?:\d+ ?\w*|" + _MEASURE + r"|unit[eé]?|pi[eè]ce|jour|day|mois|month|nuit|night)"
+)
 _UNIT = re.compile(rf"(?:en |in )?({_MEASURE}(?: ?{_RATE})?|{_RATE})", re.IGNORECASE)
 _ENDING = re.compile(
     rf"(?:\(|\[|\b(?:en|in) )({_MEASURE}(?: ?{_RATE})?|{_RATE})[)\]]?$|(?<!\d) ([€$£](?: ?(?:ht|ttc))?)$", re.I

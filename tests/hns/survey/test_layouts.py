@@ -1,0 +1,212 @@
+"""Sheets as people lay them out, each with what its proposed declaration must read."""
+
+from datetime import date
+
+import pytest
+
+from hns.declared.reading import open_table
+from hns.reader.values import show
+from hns.report import collect
+from hns.survey.answers import answered, choices
+from hns.survey.plan import Survey
+from hns.survey.workbook import survey
+from tests.support.sheets import WORKBOOKS, Styled, save, write
+
+_ = None
+JULY = [date(2027, 7, 1), date(2027, 7, 2)]
+
+
+def surveyed(file, **crossed):
+    return Survey.model_validate(
+        survey(source=file._path, name="a.xlsx", language="fr", header_rows={}, crossed=crossed)
+    )
+
+
+def read(file, table):
+    return [" ".join(show(value) for _name, value in row if value is not None) for row in open_table(file, table)]
+
+
+def tables_of(file, **crossed):
+    return [read(file, table.declaration()) for table in surveyed(file, **crossed).included]
+
+
+def bold(*cells):
+    return [Styled(cell, bold=True) for cell in cells]
+
+
+LAYOUTS = {
+    "an invoice": (
+        [
+            ["Durand", _, "FACTURE"],
+            ["Paris", _, "N° 14"],
+            ["France", _, JULY[0]],
+            [],
+            ["Objet", "Qté", "Montant"],
+            ["Pain", 10, 12],
+            ["Lait", 5, 4.5],
+            [],
+            [_, "Total HT", 16.5],
+            [_, "TVA", 0.91],
+            [_, "Net", 17.41],
+        ],
+        [["Pain 10 12", "Lait 5 4.5"]],
+    ),
+    "a pivot table": (
+        [
+            ["Ville", "CA"],
+            bold("Nord", 3),
+            ["Lille", 3],
+            bold("Sud", 75.5),
+            ["Nice", 50.5],
+            ["Pau", 25],
+            ["Total", 78.5],
+        ],
+        [["Lille 3 Nord", "Nice 50.5 Sud", "Pau 25 Sud"]],
+    ),
+    "groups named once": (
+        [
+            ["Région", "Ville", "CA"],
+            ["Nord", "Lille", 1],
+            [_, "Lens", 5],
+            ["Total Nord", _, 6],
+            ["Sud", "Pau", 9],
+            [_, "Aix", 2],
+        ],
+        [["Nord Lille 1", "Nord Lens 5", "Sud Pau 9", "Sud Aix 2"]],
+    ),
+    "titles in the header's corner": (
+        [["Rouges", "Prix"], ["Cahors", 9], ["Madiran", 11], ["Blancs", "Prix"], ["Chablis", 19]],
+        [["Cahors 9 Rouges", "Madiran 11 Rouges", "Chablis 19 Blancs"]],
+    ),
+    "descriptions on two lines": (
+        [["Réf", "Nom", "Prix"], ["A1", "Pompe", 900], [_, "avec support"], ["A2", "Vanne", 12]],
+        [["A1 Pompe 900", "A2 Vanne 12"]],
+    ),
+    "an empty row after each": (
+        [["Nom", "Prix"], ["Vis", 3], [], ["Clou", 4], [], ["Pin", 7], [], ["Pan", 14]],
+        [["Vis 3", "Clou 4", "Pin 7", "Pan 14"]],
+    ),
+    "stacked with no gap": (
+        [
+            ["Nom", "Unités", "Prix"],
+            ["Vis", 1, 5],
+            ["Clou", 2, 7],
+            ["Client", "Achats", "Solde"],
+            ["Bel", 4, 50],
+            ["Roy", 6, 9],
+        ],
+        [["Vis 1 5", "Clou 2 7"], ["Bel 4 50", "Roy 6 9"]],
+    ),
+    "stacked grids": (
+        [
+            ["Poids", 1, 5, 10],
+            ["Colis", 3.5, 4, 6],
+            ["Pli", 1.5, 2, 3],
+            [],
+            ["Poids", 2, 20, 50],
+            ["Palette", 40.5, 55, 70],
+        ],
+        [["Colis 3.5 4 6", "Pli 1.5 2 3"], ["Palette 40.5 55 70"]],
+    ),
+    "side by side, from different rows": (
+        [
+            ["Nom", "Prix"],
+            ["Vis", 1.5],
+            ["Clou", 2, _, "Zone", "Port"],
+            ["Pin", 6, _, "Nord", 5],
+            ["Pan", 4, _, "Sud", 7],
+        ],
+        [["Vis 1.5", "Clou 2", "Pin 6", "Pan 4"], ["Nord 5", "Sud 7"]],
+    ),
+    "a space within one table": (
+        [["Nom", "Prix", _, "Stock", "Mini"], ["Vis", 1.5, _, 8, 2], ["Clou", 2, _, 30, 5]],
+        [["Vis 1.5 8 2", "Clou 2 30 5"]],
+    ),
+    "an empty corner over round numbers": (
+        [[_, "Janv", "Févr", "Mars"], ["Ventes", 100, 120, 130], ["Dons", 10, 15, 5]],
+        [["Ventes 100 120 130", "Dons 10 15 5"]],
+    ),
+    "a calendar": (
+        [["Chambre", *JULY], ["Suite", 1, 2], ["Double", 3, 0]],
+        [["Suite 2027-07-01 1", "Suite 2027-07-02 2", "Double 2027-07-01 3", "Double 2027-07-02 0"]],
+    ),
+}
+
+
+@pytest.mark.parametrize(("rows", "tables"), LAYOUTS.values(), ids=LAYOUTS)
+def test_each_table_gives_its_own_rows(tmp_path, rows, tables):
+    assert tables_of(write(tmp_path, "xlsx", rows)) == tables
+
+
+@pytest.mark.parametrize(
+    ("rows", "nature"),
+    [
+        ([["N°", "Date", "Objet", "Montant"], [1, _, _, 0], [2, _, _, 0], [_, _, "Total", 0]], "form"),
+        ([["Société", "Dupont"], ["Créée le", JULY[0]], ["Capital", 9000], ["Gérant", "Bel"]], "labels"),
+        ([["Vis", "Fixations"], ["Clou", "Fixations"], ["Scie", "Outils"]], "no_header"),
+        (
+            [["Devis", "Pompes"], ["Quantité", 2]]
+            + [[name, Styled(4, formula=f)] for name, f in [("Brut", "=B2*2"), ("Net", "=B3-0"), ("Dû", "=ABS(B4)")]],
+            "calculator",
+        ),
+    ],
+)
+def test_what_is_no_table_is_said_to_be_what_it_is(tmp_path, rows, nature):
+    found = surveyed(write(tmp_path, "xlsx", rows))
+    assert (found.tables, [one.nature for one in found.left_out]) == ([], [nature])
+
+
+@pytest.mark.parametrize("kind", WORKBOOKS)
+def test_a_hidden_column_is_left_out_and_said(tmp_path, kind):
+    file = write(
+        tmp_path, kind, [[_, "Marge 40 %"], [], ["Nom", "Achat", "Prix"], ["Vis", 1, 3], ["Clou", 2, 4]], hidden=["B"]
+    )
+    found = surveyed(file)
+    assert (tables_of(file), found.tables[0].notes) == ([["Vis 3", "Clou 4"]], [])
+    assert "Achat" in found.remarks()[0]
+
+
+@pytest.mark.parametrize("kind", ["xlsx", "xls"])
+def test_units_and_rounding_come_from_formats_and_headers(tmp_path, kind):
+    price, rate = Styled(13.2461538461539, '0.00 "€"'), Styled(0.12345, "0.00%")
+    rows = [
+        ["Nom", "Prix", "Taux", "Poids", "Long (cm)"],
+        [_, _, _, "kg"],
+        *([name, price, rate, 1, 2] for name in "AB"),
+    ]
+    columns = [column.declared for column in surveyed(write(tmp_path, kind, rows)).tables[0].columns[1:]]
+    assert [(column.unit, column.places) for column in columns] == [("€", 2), ("%", None), ("kg", None), ("cm", None)]
+
+
+def test_bands_and_lists_of_codes_are_typed_and_a_person_may_keep_a_grid_as_it_stands(tmp_path):
+    zones = [["Zone", "Départements"], ["A", "75, 91 à 95"], ["B", "2A, 2B"], ["C", "01"]]
+    file = write(
+        tmp_path, "xlsx", [["Poids", "Zone 1", "Zone 2"], ["0 à 5 kg", 7, 9], ["5 à 10 kg", 8, 12]], Zones=zones
+    )
+    types = [[column.declared.type for column in table.columns] for table in surveyed(file).tables]
+    assert types == [["band", "text", "number"], ["text", "codes"]]
+    assert tables_of(file, **{"Tarifs#1": False})[0] == ["0 à 5 kg 7 9", "5 à 10 kg 8 12"]
+
+
+def test_one_bad_sheet_is_left_out_and_its_cell_named(tmp_path):
+    file = write(
+        tmp_path, "xlsx", [["Nom", "Prix"], ["Vis", 3]], Stock=[["Nom", "Reste"], ["Vis", 3], ["Clou", "#N/A"]]
+    )
+    assert tables_of(file) == [["Vis 3"]]
+    assert "B3" in surveyed(file).remarks()[0]
+
+
+@pytest.mark.parametrize(
+    ("text", "readings"),
+    [
+        ("Nom;Prix\nVis;3\nTotal;9\n", [["Vis 3", "Total 9"], ["Vis 3"]]),
+        ("Nom,Prix,Du\nVis,$3.50,03/01/2027\n", [["Vis 3.5 2027-03-01"], ["Vis 3.5 2027-01-03"]]),
+    ],
+)
+def test_each_answer_to_a_doubt_is_kept_and_ends_it(tmp_path, text, readings):
+    file = save(tmp_path, text)
+    [table] = surveyed(file).tables
+    [doubt] = table.doubts
+    with collect() as report:
+        assert [read(file, answered(table.declaration(), doubt, answer)) for answer in choices(doubt)] == readings
+    assert report.doubts == {}
