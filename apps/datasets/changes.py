@@ -10,7 +10,7 @@ from apps.core.notes import Note, note
 from apps.datasets.models import DataVersion
 from apps.sandbox import versions
 from apps.sandbox.errors import ScriptFailed
-from apps.sandbox.versions import Comparison, Preview, TableComparison
+from apps.sandbox.versions import CalculatorComparison, Comparison, Preview, TableComparison
 
 SUSPICIOUS_FACTOR = 2
 FEWEST_LEAPS = 3
@@ -41,11 +41,28 @@ def assess(old: DataVersion, new: DataVersion) -> tuple[Note | None, Note | None
     gone = _absent_columns(new) - _absent_columns(old)
     oddities = [note("the column %(column)s is no longer in the file", column=header) for header in sorted(gone)]
     oddities += [oddity for table in comparison.tables for oddity in _oddities(table, gone)]
+    oddities += [oddity for each in comparison.calculators for oddity in _calculator_oddities(each)]
+    oddities = list({str(oddity): oddity for oddity in oddities}.values())  # a table and a calculator may share a list
     suspicion = note("This looks odd: %(reasons)s.", reasons=Note.join(oddities, "; ")) if oddities else None
     return summarise(comparison), suspicion
 
 
 def summarise(comparison: Comparison) -> Note:
+    cells = [
+        note(
+            "Changes in the calculator %(name)s: %(formulas)s to formulas, %(constants)s to values.",
+            name=each.name,
+            formulas=each.formulas,
+            constants=each.constants,
+        )
+        for each in comparison.calculators
+    ]
+    if not cells:
+        return _summarise_rows(comparison)
+    return Note.join([_summarise_rows(comparison), *cells] if comparison.tables else cells)
+
+
+def _summarise_rows(comparison: Comparison) -> Note:
     # A note has no plural forms, and French words agree with their number.
     counts = [
         (comparison.added, note("1 added"), note("%(count)s added", count=comparison.added)),
@@ -77,11 +94,27 @@ def _oddities(table: TableComparison, gone: set[str]) -> Iterator[Note]:
         )
     headers = {column.name: column.header for column in table.columns}
     for name, factor in table.median_factors.items():
-        column = headers.get(name, name)
-        if column not in gone and not 1 / SUSPICIOUS_FACTOR < factor < SUSPICIOUS_FACTOR:
-            yield note("most values of %(column)s moved by %(change)s", column=column, change=_percentage(factor - 1))
-        elif (leaps := table.leaps.get(name, 0)) >= max(FEWEST_LEAPS, table.new_rows / 10):
-            yield note("%(count)s values of %(column)s moved tenfold or more", count=leaps, column=column)
+        if (column := headers.get(name, name)) not in gone:
+            yield from _odd_move(column, factor, table.leaps.get(name, 0), table.new_rows)
+
+
+def _calculator_oddities(calculator: CalculatorComparison) -> Iterator[Note]:
+    """Whoever may hand in prices must not alter the logic unseen."""
+    if first := calculator.first_formula:
+        cell = f"{first.sheet}!{first.cell} ({first.label})".removesuffix(" ()")
+        if calculator.formulas == 1:
+            yield note("the formula of %(cell)s changed", cell=cell)
+        else:
+            yield note("%(count)s formulas changed, such as that of %(cell)s", count=calculator.formulas, cell=cell)
+    for move in calculator.moves:
+        yield from _odd_move(move.column, move.factor, move.leaps, move.count)
+
+
+def _odd_move(column: str, factor: float, leaps: int, count: int) -> Iterator[Note]:
+    if not 1 / SUSPICIOUS_FACTOR < factor < SUSPICIOUS_FACTOR:
+        yield note("most values of %(column)s moved by %(change)s", column=column, change=_percentage(factor - 1))
+    elif leaps >= max(FEWEST_LEAPS, count / 10):
+        yield note("%(count)s values of %(column)s moved tenfold or more", count=leaps, column=column)
 
 
 def _percentage(ratio: float) -> Note:

@@ -14,6 +14,7 @@ from apps.sandbox import archive
 from apps.sandbox.config import MB, Config
 from apps.sandbox.errors import ScriptFailed
 from apps.sandbox.operations import Source, run_import, run_operation
+from apps.sandbox.template import CALCULATORS
 from hns.errors import Error
 from hns.i18n import gettext as _
 from hns.i18n import speaking
@@ -35,13 +36,14 @@ class Plan(Survey):
             )
         tables = {table.name: table.declaration().declared() for table in self.included}
         package = self.model_dump(include={"name", "version", "title", "language", "accepts"})
+        package["calculators"] = {name: calculator.declared() for name, calculator in self.calculators.items()}
         try:
             return parse_manifest(package | {"instructions": instructions, "tables": tables})
         except Error as error:
             raise ScriptFailed(error.message) from None
 
     def _faults(self) -> Iterator[str]:
-        if not self.included:
+        if not (self.included or self.calculators):
             yield _("There is no table to read.")
             yield from self.remarks()
         columns = ([column.name for column in table.included] for table in self.included)
@@ -72,7 +74,12 @@ def survey(
         "header_rows": dict(header_rows or {}),
         "crossed": dict(crossed or {}),
     }
-    return run_operation(config, "hns.survey.workbook:survey", arguments, files={"source": source}, reply=Plan)
+    files = {"source": source}
+    plan = run_operation(config, "hns.survey.workbook:survey", arguments, files=files, reply=Plan)
+    if not plan.calculators:
+        return plan
+    found = {"survey": plan.model_dump(mode="json"), "call_seconds": config.limits.call_seconds}
+    return run_operation(config, "hns.survey.calculators:proved", found, files=files, reply=Plan, modules=CALCULATORS)
 
 
 def write_package(folder: Path, manifest: Manifest) -> None:

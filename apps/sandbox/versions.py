@@ -61,6 +61,39 @@ class TableComparison(Frozen):
     next_offset: int | None
 
 
+class CellDifference(Frozen):
+    """A value or a formula, in the cell where it now is. One that came has no `old`, and one that went no `new`."""
+
+    sheet: str
+    cell: str
+    label: str
+    old: str | None
+    new: str | None
+    is_logic: bool
+    is_number: bool
+
+
+class ColumnMove(Frozen):
+    """Among `count` numbers under one header: the median of new/old, and how many moved tenfold or fell to zero."""
+
+    column: str
+    count: int
+    factor: FiniteFloat
+    leaps: int
+
+
+class CalculatorComparison(Frozen):
+    """The cells behind a calculator's outputs that changed, formulas first. Cells that only moved have not."""
+
+    name: str
+    formulas: int
+    constants: int
+    first_formula: CellDifference | None
+    moves: list[ColumnMove]
+    rows: list[CellDifference]
+    next_offset: int | None
+
+
 class Comparison(Frozen):
     """`largest_change` is the signed relative move of the number that moved most: 0.12 for +12 %."""
 
@@ -69,6 +102,7 @@ class Comparison(Frozen):
     changed: int
     largest_change: FiniteFloat | None
     tables: list[TableComparison]
+    calculators: list[CalculatorComparison]
 
 
 class TableSize(Frozen):

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from datetime import datetime
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -43,7 +43,9 @@ class Calculation:
         for spot, formula in plan.rewritten:
             self.engine.rewrite(spot, formula)
 
-    def run(self, arguments: Mapping[str, Any], now: datetime, show: Show | None = None) -> dict[str, Any]:
+    def run(
+        self, arguments: Mapping[str, Any], now: datetime, show: Show | None = None, withheld: Collection[str] = ()
+    ) -> dict[str, Any]:
         """The arguments have their types. One that is absent or None takes its default, or empties its cell.
 
         `show` is given the label, the cell and the value of each step of the working.
@@ -64,6 +66,7 @@ class Calculation:
             return {
                 name: self._read(port) if isinstance(port, Slot) else self._lines(port, used)
                 for name, port in self.plan.outputs.items()
+                if name not in withheld
             }
         except _InError as output:
             given = {e.spot: f"{e.argument} = “{plain(e.value, e.slot.kind, self.plan.epoch)}”" for e in entries}

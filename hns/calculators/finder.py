@@ -65,7 +65,9 @@ class Finder:
         inputs = [spot for spot in inputs if spot.sheet in asked] or ([] if forms else inputs)
         varying = graph.after([*inputs, *(spot for form in forms for spot in cells[form])])
         outputs = [spot for spot in outputs if spot in varying]
-        is_price_list = len(inputs) < 2 and not forms and any(each.rows.sheet == sheet for each in self.lists)
+        # A list with a rate or two above it, and a total below.
+        longest = max((each.rows.height for each in self.lists if each.given and each.rows.sheet == sheet), default=0)
+        is_price_list = longest and not forms and len(inputs) < (3 if longest > SHORT_SUM else 2)
         if not outputs or is_price_list or len(inputs) > MAX_CELLS:
             return None
         return Found(sheet, inputs, outputs[:MAX_CELLS], forms)

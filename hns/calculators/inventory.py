@@ -5,26 +5,14 @@ shape, in which references are put likewise.
 """
 
 from collections import Counter
-from typing import NamedTuple
 
 from hns.calculators.graph import Graph
 from hns.calculators.labels import Labels
 from hns.calculators.places import Block, Spot
+from hns.calculators.plan import Item
 from hns.calculators.references import blocks_of, expanded
 from hns.calculators.syntax import Word
 from hns.text import shorten
-
-
-class Item(NamedTuple):
-    key: str
-    sheet: str
-    cell: str
-    label: str
-    header: str  # of its column, in a list
-    content: str  # a value, or a formula with its "="
-    number: float | None
-    shape: str  # "" for a constant
-    spelled: str  # the formula with its names replaced
 
 
 class Inventory:
@@ -56,7 +44,8 @@ class Inventory:
         said = expanded(book, spot, cell.formula)
         braces = "{}" if spot in book.arrays else ""
         return Item(
-            key=f"{spot.sheet}!{self._row(spot.sheet, spot.row)}!{spot.column}",
+            row=f"{spot.sheet}!{self._row(spot.sheet, spot.row)}",
+            column=spot.column,
             sheet=spot.sheet,
             cell=spot.address,
             label=title,

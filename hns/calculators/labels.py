@@ -42,14 +42,17 @@ class Labels:
     def of(self, spot: Spot) -> str:
         return self.text(self.place(spot))
 
+    def all_places(self, sheet: str, label: str) -> list[Spot]:
+        return self._by_text.get((sheet, comparable(label)), [])
+
     def places(self, sheet: str, label: str) -> list[Spot]:
         """Where a sheet has this label. A list that formulas look things up in may repeat it, in its header too."""
-        found = self._by_text.get((sheet, comparable(label)), [])
+        found = self.all_places(sheet, label)
         return [spot for spot in found[:100] if not self.usage.is_listed(spot)] or found
 
     def find_row(self, sheet: str, labels: Mapping[str, str]) -> dict[str, Spot]:
         """Headers, which are known by standing in one row."""
-        found = {name: self._by_text.get((sheet, comparable(label)), []) for name, label in labels.items()}
+        found = {name: self.all_places(sheet, label) for name, label in labels.items()}
         rows = set.intersection(*({spot.row for spot in spots} for spots in found.values()))
         missing_first = sorted(found, key=lambda name: bool(found[name]))
         return {name: _only(sheet, labels[name], [s for s in found[name] if s.row in rows]) for name in missing_first}

@@ -65,6 +65,21 @@ class Link(NamedTuple):
     reads: list[Block]
 
 
+class Item(NamedTuple):
+    """A cell behind the outputs, as two files are compared."""
+
+    row: str  # its sheet, and its row's label or else its number
+    column: int
+    sheet: str
+    cell: str
+    label: str
+    header: str  # of its column, in a list
+    content: str  # a value, or a formula with its "="
+    number: float | None
+    shape: str  # "" for a constant
+    spelled: str  # the formula with its names replaced
+
+
 class Plan(BaseModel):
     epoch: date
     inputs: dict[str, Slot | Lines]

@@ -43,12 +43,13 @@ class Calculator:
             raise Faulty(faults)
 
     def is_for(self, caller: Caller) -> bool:
-        return caller.is_in(frozenset(filter(None, [self.declared.only_for])))
+        return _may_see(caller, self.declared.only_for) and len(self._withheld(caller)) < len(self.declared.outputs)
 
     def description(self, caller: Caller) -> str:
         told = {
             name: ", ".join(filter(None, [each.description or each.label, each.unit]))
             for name, each in self.declared.outputs.items()
+            if _may_see(caller, each.only_for)
         }
         outputs = "; ".join(f"{name} ({text})" if text else name for name, text in told.items())
         return f"{self.declared.description} {_('It gives: %(outputs)s.') % {'outputs': outputs}}".strip()
@@ -63,11 +64,16 @@ class Calculator:
             call.trail.show(label, value, sources=[{"file": self.file, "sheet": spot.sheet, "cells": [spot.address]}])
 
         now = datetime.combine(call.today, datetime.now().time())
-        result = self._calculation.run(arguments, now, None if call.trail.working is None else show)
-        for block in (block for port in self._plan.outputs.values() for block in extent(port)):
+        withheld = self._withheld(call.caller)
+        shows = call.trail.working is not None and not withheld  # the working would give them away
+        result = self._calculation.run(arguments, now, show if shows else None, withheld)
+        for block in (block for name in result for block in extent(self._plan.outputs[name])):
             cited = call.trail.cells.setdefault((self.file, block.sheet), [])
             cited += [block.address][: CITED_ROWS - len(cited)]
         return result
+
+    def _withheld(self, caller: Caller) -> list[str]:
+        return [name for name, each in self.declared.outputs.items() if not _may_see(caller, each.only_for)]
 
     @cached_property
     def _plan(self) -> Plan:
@@ -103,6 +109,10 @@ class Calculator:
                         Input(name, Parameter(**given.model_dump(include=set(Parameter.model_fields))))
                 except Error as error:
                     yield ("inputs", name), error.message
+
+
+def _may_see(caller: Caller, audience: str | None) -> bool:
+    return audience is None or caller.is_in(frozenset([audience]))
 
 
 def _as_declared(given: calculators.Given) -> Any:

@@ -54,6 +54,7 @@ class Input(Given, Placed):
 
 
 class Output(Computed, Placed):
+    only_for: Audience | None = None
     columns: Annotated[dict[Name, OutputColumn], BeforeValidator(_by_name)] = Field(default={}, max_length=50)
 
 

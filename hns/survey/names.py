@@ -10,6 +10,7 @@ from hns.text import fold
 
 MAX_LENGTH = 40  # leaves room for "search_" in a tool's name
 EXTENSIONS = (".xlsx", ".xlsm", ".xls", ".ods", ".csv")
+UNNAMED_SHEETS = {"", "feuil", "feuille", "sheet", "tabelle", "hoja", "foglio"}
 
 _RESERVED_PREFIXES = ("model_dump", "model_validate", "model_fields", "sqlite_")
 _SYMBOLS = str.maketrans({"€": " eur ", "$": " usd ", "£": " gbp ", "%": " pct ", "°": "o ", "#": " no "})

@@ -8,6 +8,7 @@ from pydantic import BaseModel
 from hns.doubts import Doubt
 from hns.errors import describe, problem
 from hns.i18n import gettext as _
+from hns.manifest.calculators import Calculator
 from hns.manifest.tables import Column, Table
 from hns.text import shorten
 
@@ -100,6 +101,7 @@ class Survey(BaseModel):
     language: str
     accepts: list[str]
     tables: list[TablePlan]
+    calculators: dict[str, Calculator] = {}
     left_out: list[LeftOut] = []
 
     @property

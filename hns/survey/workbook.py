@@ -24,7 +24,7 @@ MAX_SHEETS = 100
 MAX_TABLES = 100
 _FEW_TABLES = 3
 _ONE_PAGE = 50  # rows, which one search gives whole
-_UNNAMED_SHEETS = {"", "feuil", "feuille", "sheet", "tabelle", "hoja", "foglio"}
+_SMALL_FILE = 512 * 1024
 
 
 def survey(*, source: Path, name: str, language: str, header_rows: dict[str, int], crossed: dict[str, bool]) -> Any:
@@ -41,7 +41,7 @@ def survey(*, source: Path, name: str, language: str, header_rows: dict[str, int
     stem = PurePath(name).stem
     _name_tables(tables, names.family(stem))
     _choose_tools([table for table in tables if table.include])
-    return Survey(
+    plan = Survey(
         file_name=name,
         name=names.package_name(names.family(stem)) or "data",
         title=shorten(names.family(stem).capitalize() or stem, 200),
@@ -49,7 +49,22 @@ def survey(*, source: Path, name: str, language: str, header_rows: dict[str, int
         accepts=names.accepted_names(name),
         tables=tables,
         left_out=[part for part in found if isinstance(part, LeftOut)],
-    ).model_dump(mode="json")
+    )
+    _look_for_calculators(plan, file, is_small=source.stat().st_size < _SMALL_FILE)
+    return plan.model_dump(mode="json")
+
+
+def _look_for_calculators(plan: Survey, file: File, *, is_small: bool) -> None:
+    """It means reading every formula, which a large file is spared unless a sheet looks like a calculator."""
+    seen = [each for each in plan.left_out if each.nature == Nature.CALCULATOR]
+    try:
+        if seen or (is_small and any(file._book.sheet(name, None).has_formulas for name in file.sheets)):
+            from hns.survey.calculators import add_calculators
+
+            add_calculators(plan, file, names.family(PurePath(plan.file_name).stem))
+    except Error as error:  # such as another format than xlsx
+        for each in seen:
+            each.reason += f" {error.message}"
 
 
 def _survey_sheet(
@@ -124,7 +139,7 @@ def _family(table: TablePlan, tables: list[TablePlan], file_family: str) -> str:
     if sum(other.sheet == table.sheet for other in tables) > 1:
         return names.family(table.title if 0 < len(table.title) <= 30 else table.columns[0].header)
     family = names.family(table.sheet)
-    return file_family if family in _UNNAMED_SHEETS else family
+    return file_family if family in names.UNNAMED_SHEETS else family
 
 
 def _choose_tools(tables: list[TablePlan]) -> None:

@@ -9,6 +9,7 @@ from statistics import median
 from typing import Any
 
 from hns.database.loading import quote
+from hns.versions.calculators import calculators_of, compare_calculator
 from hns.versions.reading import Location, Pager, Table, connect, no_such_table, show_row, tables_of
 
 Values = tuple[Any, ...]
@@ -24,7 +25,8 @@ _NO_TABLE: Table = {"rows": 0, "key": [], "columns": []}
 def compare(*, old: Location, new: Location, table: str | None, offset: int, limit: int) -> dict[str, Any]:
     old_tables, new_tables = tables_of(old), tables_of(new)
     names = list(new_tables | old_tables)
-    if table is not None and table not in names:
+    before, after = calculators_of(old), calculators_of(new)
+    if table is not None and table not in (*names, *after):
         raise no_such_table(table)
     pager, counts_only = Pager(offset, limit), Pager(0, 0)
     with closing(connect(old=old, new=new)) as connection:
@@ -35,7 +37,13 @@ def compare(*, old: Location, new: Location, table: str | None, offset: int, lim
             for name in names
         ]
     totals = {kind: sum(compared[kind] for compared in tables) for kind in ("added", "removed", "changed")}
-    return {**totals, "largest_change": _largest(compared["largest_change"] for compared in tables), "tables": tables}
+    calculators = [
+        compare_calculator(name, before[name], side, pager if table in (None, name) else counts_only)
+        for name, side in after.items()
+        if name in before
+    ]
+    largest = _largest(compared["largest_change"] for compared in tables)
+    return {**totals, "largest_change": largest, "tables": tables, "calculators": calculators}
 
 
 class TablePair:

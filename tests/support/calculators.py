@@ -36,6 +36,14 @@ QUOTE = {
         "D1": [["À partir de", "Taux"], [1, 0], [12, 0.05], [48, 0.1]],
     },
 }
+ORDER = {
+    "Commande": {
+        "A2": [["Référence", "Quantité", "Montant"], ["A1", 2], ["B2", 1]],
+        "C3": [[f'=IF(A{row}="","",VLOOKUP(A{row},Articles!A:B,2,0)*B{row})'] for row in range(3, 9)],
+        "B10": [["Total", "=SUM(C3:C8)"]],
+    },
+    "Articles": QUOTE["Articles"],
+}
 QUOTE_MANIFEST = """
 name = "devis"
 version = "1.0.0"

@@ -6,7 +6,7 @@ from decimal import Decimal, InvalidOperation
 from django.utils.formats import get_format, number_format
 from django.utils.translation import gettext as _
 
-from apps.sandbox.versions import Cell, Column, RowDifference
+from apps.sandbox.versions import Cell, CellDifference, Column, RowDifference
 
 NUMBER_TYPES = ("int", "Decimal", "float")
 
@@ -41,6 +41,11 @@ def show_difference(row: RowDifference, columns: list[Column]) -> list[Shown]:
                 _text(new, is_number), is_number, _text(old, is_number), _move(old, new) if is_number else ""
             )
     return shown
+
+
+def show_change(change: CellDifference) -> Shown:
+    old, new, is_number = change.old, change.new, change.is_number
+    return Shown(_text(new, is_number), is_number, _text(old, is_number), _move(old, new) if is_number else "")
 
 
 def _text(cell: Cell, is_number: bool) -> str:

@@ -16,7 +16,7 @@ from apps.core.errors import Refused
 from apps.core.notes import note
 from apps.datasets import changes, replays
 from apps.datasets.models import DataVersion, Node, Review
-from apps.sandbox.versions import TableComparison
+from apps.sandbox.versions import CalculatorComparison, TableComparison
 
 
 class Query(forms.Form):
@@ -65,6 +65,9 @@ def what_changed(request: HttpRequest, node: Node) -> HttpResponse:
             actor=actor_of(request), old=old, new=new, table=query["table"], offset=offset, limit=Window.SIZE
         )
         context["summary"] = changes.summarise(comparison)
+        context["calculators"] = [
+            _cell_differences(each, offset) for each in comparison.calculators if query["table"] in (None, each.name)
+        ]
         context["tables"] = [
             _differences(table, offset) for table in comparison.tables if query["table"] in (None, table.name)
         ]
@@ -106,6 +109,15 @@ def _pair(node: Node, query: dict[str, Any]) -> tuple[DataVersion, DataVersion]:
     earlier = node.versions.filter(number__lt=new.number)
     base = None if new.base_number is None else earlier.filter(number=new.base_number).first()
     return base or earlier.filter(review=Review.NONE).first() or new, new
+
+
+def _cell_differences(calculator: CalculatorComparison, offset: int) -> dict[str, Any]:
+    total = calculator.formulas + calculator.constants
+    return {
+        "calculator": calculator,
+        "rows": [(change, cells.show_change(change)) for change in calculator.rows],
+        "window": Window(offset, len(calculator.rows), total, calculator.next_offset),
+    }
 
 
 def _differences(table: TableComparison, offset: int) -> dict[str, Any]:

@@ -9,6 +9,7 @@ from apps.sandbox import template
 from apps.sandbox.caller import Caller
 from apps.sandbox.errors import ScriptFailed
 from apps.sandbox.operations import Source, inspect_package, run_import
+from hns.calls import Caller as Person
 from tests.support.calculators import QUOTE, QUOTE_MANIFEST, changed, make_calculator, save
 from tests.support.sandbox import MANIFEST, OBEDIENT, make_config
 
@@ -95,3 +96,16 @@ def test_a_faulty_declaration_is_refused_without_a_file(tmp_path, old, new, caus
         inspect_package(make_config(tmp_path), package, data=tmp_path / "data")
 
     assert f"hns.toml, calculators.devis.{cause}" in refusal.value.message
+
+
+def test_an_output_for_an_audience_is_absent_for_others(tmp_path):
+    restricted = 'achat = { cell = "Devis!B6", only_for = "achats" }\n'
+    config, package = make_config(tmp_path), make_calculator(tmp_path, QUOTE_MANIFEST + restricted)
+    imported(config, package, save(tmp_path))
+
+    def answer(*audiences):
+        with Caller(config, package, tmp_path / "data", Person(audiences=frozenset(audiences))) as caller:
+            return caller.call("devis", ASKED, working=True)
+
+    assert answer("achats").result == {"total": "142.56", "achat": "12.5"}
+    assert answer()[::2] == ({"total": "142.56"}, {"sources": [{"file": "", "sheet": "Devis", "cells": ["B9"]}]})

@@ -7,17 +7,9 @@ from itertools import permutations
 import pytest
 
 from hns.errors import Error
-from tests.support.calculators import QUOTE, QUOTE_DECLARED, changed, save, serve
+from tests.support.calculators import ORDER, QUOTE, QUOTE_DECLARED, changed, save, serve
 
 ECHO = {"inputs": {"x": {"cell": "S!B1"}}, "outputs": {"y": {"cell": "S!B2"}}}
-ORDER = {
-    "Commande": {
-        "A2": [["Référence", "Quantité", "Montant"], ["A1", 2], ["B2", 1]],
-        "C3": [[f'=IF(A{row}="","",VLOOKUP(A{row},Articles!A:B,2,0)*B{row})'] for row in range(3, 9)],
-        "B10": [["Total", "=SUM(C3:C8)"]],
-    },
-    "Articles": QUOTE["Articles"],
-}
 COLUMNS = {"reference": {"label": "Référence"}, "quantite": {"label": "Quantité"}}
 ORDER_DECLARED = {
     "inputs": {"lignes": {"range": "Commande!A3:B8", "columns": COLUMNS}},

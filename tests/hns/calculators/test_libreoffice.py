@@ -59,7 +59,8 @@ def test_every_formula_gives_libreoffices_result_for_every_input(tmp_path, seed)
     for given, book in zip(calls, expected, strict=True):
         for formula, row, line in zip(cases, rows, call(**given)["cases"], strict=True):
             ours, theirs = line["result"], book[Spot("Quote", row, 2)].value
-            if (float(ours) if isinstance(ours, Decimal) else ours) != pytest.approx(theirs, rel=1e-11, abs=1e-11):
+            close = pytest.approx(theirs, rel=1e-11, abs=1e-11) if isinstance(theirs, float) else theirs
+            if (float(ours) if isinstance(ours, Decimal) else ours) != close:
                 differences[formula].append((given, ours, theirs))
             if theirs not in ("error", "not found"):
                 answered.add(formula)

@@ -1,0 +1,44 @@
+"""A calculator on a node: each version holds its workbook, and its logic does not change unseen."""
+
+import io
+
+import pytest
+
+from apps.core.actors import SYSTEM
+from apps.datasets.nodes import create_node
+from apps.packages.services import approve_version
+from apps.packages.uploads import upload_package
+from tests.support.calculators import QUOTE, QUOTE_MANIFEST, changed, save
+from tests.support.node_pages import node_url
+from tests.support.pages import text_of
+from tests.support.tarifs import zipped
+
+
+@pytest.fixture
+def node(pipeline, writer, admin):
+    version, _ = upload_package(actor=admin.actor, content=io.BytesIO(zipped({"hns.toml": QUOTE_MANIFEST})))
+    approve_version(actor=SYSTEM, version=version, sha256=version.sha256)
+    return create_node(
+        actor=SYSTEM, pipeline=pipeline, package=version.package, slug="tarifs", writer_users=[writer.user]
+    )
+
+
+def test_prices_pass_a_changed_formula_is_held_and_a_rollback_brings_the_workbook_back(tmp_path, node, writer, editor):
+    def hand_in(book, **options):
+        return writer.hand_in(save(tmp_path, book, **options).read_bytes(), "devis.xlsx")["outcome"]
+
+    def total():
+        return editor.call("devis", reference="C3", quantite=1).json()["result"]["total"]
+
+    dearer = changed(QUOTE, "Articles", B4=110)
+    assert (hand_in(QUOTE), total()) == ("imported", "100.00")
+    assert (hand_in(dearer), total()) == ("imported", "110.00")
+    assert (hand_in(dearer, stored={"Devis!B9": 1}), total()) == ("failed", "110.00")
+    assert (hand_in(changed(dearer, "Devis", B9="=B8*B4+5")), total()) == ("held", "110.00")
+
+    page = text_of(editor.pages.get(node_url(node, "changes"), {"new": 3}))
+    assert "the formula of Devis!B9 (Total HT) changed" in page
+    assert "Total HT =B8*B4 =B8*B4+5" in page
+
+    editor.make_current(1)
+    assert total() == "100.00"
