@@ -73,7 +73,11 @@ def try_tool(request: HttpRequest, pipeline: str, tool: str) -> HttpResponse:
 
     form, json_form, arguments = argument_forms(request, tools[tool].input_schema, _example(node, tool))
     launch = LaunchForm(source, request)
-    outcome = {} if arguments is None else _call(pipeline, tool, arguments, replace(caller, arguments=launch.arguments))
+    outcome = (
+        {}
+        if arguments is None
+        else outcome_of_call(pipeline, tool, arguments, replace(caller, arguments=launch.arguments))
+    )
     return render_page(
         request,
         "try",
@@ -119,7 +123,7 @@ def _json_form(arguments: dict[str, Any]) -> JsonForm:
     return JsonForm(initial={"json": json.dumps(arguments, ensure_ascii=False, indent=2)})
 
 
-def _call(pipeline: str, tool: str, arguments: dict[str, Any], caller: CallContext) -> dict[str, Any]:
+def outcome_of_call(pipeline: str, tool: str, arguments: dict[str, Any], caller: CallContext) -> dict[str, Any]:
     try:
         return {"answer": call_tool_blocking(pipeline, tool, arguments, caller)}
     except ToolError as error:
