@@ -4,18 +4,19 @@ from collections.abc import Collection
 from dataclasses import dataclass, field
 from enum import Enum, auto
 
-from hns.reader.clues import Clues, Context, Outcome
+from hns.reader.clues import LOOK_AHEAD, Clues, Context, Outcome
 from hns.reader.headers import Header
-from hns.reader.kinds import Kind, kind_of
+from hns.reader.kinds import Kind
 from hns.reader.labels import Label
 from hns.reader.lines import Line
 from hns.reader.names import Names
+from hns.reader.seams import Seams
 from hns.reader.shape import LEARNED_ROWS
 from hns.reader.totals import DATA, LIKELY_TOTAL, TOTAL, Verdict, closes_table, heads_group, judge
 from hns.reader.values import show
 from hns.text import squeeze
 
-_LOOK_AHEAD = 40  # rows that are not empty
+_OF_ITS_OWN = (Outcome.DATA, Outcome.STRAY_TEXT, Outcome.UNDECIDED)
 
 
 class Trait(Enum):
@@ -51,10 +52,7 @@ class Classifier:
     def __post_init__(self) -> None:
         self._totals = {*map(squeeze, self.answers.totals)}
         self._not_totals = {*map(squeeze, self.answers.not_totals)}
-        self._header_rows = [self._outline(line) for line in self.header.lines]
-        # A printed report heads each page as it did the first, with another page number.
-        titles = [line for line in self.header.above if 1 < len(line.cells) <= len(self.header.texts) / 2]
-        self._banners = {self._banner(line) for line in titles}
+        self._seams = Seams(self.header, self.names, self.answers.until, has_sections=self.has_sections)
 
     def classify(self, line: Line) -> tuple[Verdict, Clues]:
         context, row = self.context, Clues(self.context, line)
@@ -81,9 +79,9 @@ class Classifier:
             return Verdict(Outcome.NOTHING_READ)
         if any(area.top <= line.number <= area.bottom and area.meets(self.read) for area in self.context.sheet.totals):
             return TOTAL
-        if as_header := self._as_header(line):
+        if as_header := self._seams.as_header(row):
             return Verdict(as_header)
-        if len(line.own) > 1 and (line.is_rule or self._banner(line) in self._banners):
+        if len(line.own) > 1 and (line.is_rule or self._seams.is_banner(line)):
             return Verdict(Outcome.DECORATION)
         if (self._totals or self._not_totals) and (name := squeeze(row.name)) in self._totals | self._not_totals:
             return TOTAL if name in self._totals else DATA
@@ -98,87 +96,16 @@ class Classifier:
         is_read = any(column in self.read for column in (*line.own, *line.merged))
         return verdict if is_read or verdict.outcome not in _OF_ITS_OWN else Verdict(Outcome.NOTHING_READ)
 
-    # Headers
-
-    def _outline(self, line: Line) -> dict[int, str]:
-        return {at: squeeze(text) for at, text in line.texts.items() if at in self.header.span}
-
-    def _banner(self, line: Line) -> tuple[object, ...]:
-        return show(next(iter(line.cells.values()))), *line.cells
-
-    def _as_header(self, line: Line) -> Outcome | None:
-        """Whether it is the header again, the header with a section's title in its first cell, or the next table's."""
-        outline = self._outline(line)
-        if outline in self._header_rows and any(kind_of(raw) is Kind.TEXT for raw in line.own.values()):
-            return Outcome.REPEATED_HEADER
-        if self._is_announced(line):
-            return Outcome.OTHER_TABLE
-        if self.has_sections and is_retitled(outline, self._header_rows[-1]) and self.context.shape.misfits(line):
-            return Outcome.TITLE
-        found = self.names.match_row(line.texts)
-        if not found or not found.keys() >= self.header.found.keys():
-            return None
-        if all(column in found[name] for name, column in self.header.columns.items()):
-            return Outcome.REPEATED_HEADER
-        return Outcome.MOVED_HEADER if len(found) > 1 else None
-
-    def _is_announced(self, line: Line) -> bool:
-        until = self.answers.until
-        return bool(until) and len(line.cells) > 1 and squeeze(until or "") in map(squeeze, line.texts.values())
-
     def _starts_table(self, row: Clues) -> bool:
-        """Whether the row, set apart from the data above, heads columns of another sort."""
-        shape, line = self.context.shape, row.line
-        is_apart = len(row.above.own) < 2 or row.follows is Outcome.TOTAL
-        if len(line.own) < 2 or not shape.count or not (is_apart or len(row.misfits) > 1):
-            return False
-        below = next(self.context.window.below(line.number), None)
-        if below is None or len(below.cells) < 2 or below.number > line.number + 2 or shape.is_named(line):
-            return False
-        if len({*line.texts.values()}) < 2 or row.label is Label.CERTAIN or row.has_formula:
-            return False
-        if any(kind_of(raw) is not Kind.TEXT for raw in line.own.values()):  # years or quantities may be headers
-            has_same_corner = is_apart and self._outline(line).get(shape.columns[0], "") == self._header_rows[-1].get(
-                shape.columns[0]
-            )
-            is_plain = not (row.label or row.lacks or row.fit.match or row.group[0].match)
-            return has_same_corner or (is_apart and is_plain and self._is_dressed_as_header(row, below))
-        # A word that a column holds more than once stands for a value, as "on request" does.
-        others = [
-            *(other for other in shape.sample if other.number < line.number),
-            *(other.line for other in row.below(_LOOK_AHEAD)),
-        ]
-        misfits = [at for at in row.misfits if all(other.cells.get(at) != line.own[at] for other in others)]
-        has_several = len({line.own[column] for column in misfits}) > 1
-        if not is_apart:
-            return has_several and misfits == row.misfits and not row.lacks and not shape.misfits(below)
-        is_wider = min(max(line.own), max(below.own)) > max(
-            max(other.cells) for other in [*self.header.lines, *shape.sample]
-        )
-        retyped = [
-            column
-            for column in line.own
-            if kind_of(below.cells.get(column, "")) in (Kind.NUMBER, Kind.DATE)
-            and shape.kinds.get(column, Kind.TEXT) is Kind.TEXT
-            and all(kind_of(raw) is Kind.TEXT for raw in shape.values.get(column, ()))
-            and column not in shape.codes
-        ]
-        if retyped or has_several or is_wider or self._is_dressed_as_header(row, below):
-            return True
-        return self.is_surveying and bool(misfits) and not self._title_traits and not shape.misfits(below)
-
-    def _is_dressed_as_header(self, row: Clues, below: Line) -> bool:
-        bold = self.context.sheet.marked("bold")
-        is_all_bold = all((row.line.number, column) in bold for column in row.line.own)
-        return is_all_bold and row.is_bold and not any((below.number, column) in bold for column in below.own)
+        return self._seams.starts_table(row, readily=self.is_surveying and not self._title_traits)
 
     def _is_other_header(self, row: Clues) -> bool:
-        as_header = self._as_header(row.line)
+        as_header = self._seams.as_header(row)
         return as_header is Outcome.OTHER_TABLE or (as_header is None and self._starts_table(row))
 
     def _is_last(self, row: Clues) -> bool:
         """Whether no row of data comes after this one."""
-        for other in row.below(_LOOK_AHEAD):
+        for other in row.below(LOOK_AHEAD):
             if self._is_other_header(other):
                 break
             is_like_data = len(other.own) > 1 and not (other.label or other.is_foreign or other.misfits)
@@ -198,22 +125,33 @@ class Classifier:
         is_last = self._is_last(row)
         if row.label is Label.CERTAIN or (row.label is Label.TOTAL and (is_last or not self.has_sections)):
             return TOTAL if row.label is Label.CERTAIN or is_placed_apart else LIKELY_TOTAL
-        is_apart = row.is_after_gap or row.follows in (Outcome.NOTE, Outcome.TOTAL)
-        may_be_note = is_apart or column in self.read or column <= self.context.shape.columns[0]
         if is_last and self._heads_next_table(row):
             return Verdict(Outcome.DECORATION)
-        is_bare = len(row.lacks) > 1
-        opens_notes = is_bare and not row.ends_block and all(len(other.own) < 3 for other in row.below(1))
-        if may_be_note and (row.remarks or (is_last and (is_apart or is_placed_apart or opens_notes))):
-            return Verdict(Outcome.NOTE)
-        if not is_last and self._goes_on_from_above(row, text, column):
+        if self._is_footnote(row, is_placed_apart) if is_last else self._is_remark(row):
             return Verdict(Outcome.NOTE)
         if self.has_sections and not is_last and (title := self._as_title(row, text, is_placed_apart)):
             return title
-        is_data = not (
-            row.lacks_needed or row.line.merged or (is_placed_apart and " " in text and column in row.shape.codes)
-        )
-        return Verdict(Outcome.DATA, is_sure=not (is_last and is_bare)) if is_data else Verdict(Outcome.STRAY_TEXT)
+        is_phrase_among_codes = is_placed_apart and " " in text and column in row.shape.codes
+        if row.lacks_needed or row.line.merged or is_phrase_among_codes:
+            return Verdict(Outcome.STRAY_TEXT)
+        return Verdict(Outcome.DATA, is_sure=not is_last or len(row.lacks) < 2)
+
+    def _is_footnote(self, row: Clues, is_placed_apart: bool) -> bool:
+        """Under the data. What belongs to a column that the package leaves out must not reach agents as a note."""
+        if row.is_after_gap or row.follows in (Outcome.NOTE, Outcome.TOTAL):
+            return True
+        opens_notes = len(row.lacks) > 1 and not row.ends_block and all(len(one.own) < 3 for one in row.below(1))
+        return self._is_in_sight(row) and (bool(row.remarks) or is_placed_apart or opens_notes)
+
+    def _is_remark(self, row: Clues) -> bool:
+        """Among the data."""
+        [(column, text)] = row.words.items()
+        if row.remarks and self._is_in_sight(row):
+            return not (self.has_sections and text[0].isalnum() and (text.isupper() or row.is_bold))
+        return self._goes_on_from_above(row, text, column)
+
+    def _is_in_sight(self, row: Clues) -> bool:
+        return any(column in self.read or column <= row.shape.columns[0] for column in row.own)
 
     def _goes_on_from_above(self, row: Clues, text: str, column: int) -> bool:
         """Whether it is the second line of a description, in a table that no title opened."""
@@ -240,16 +178,8 @@ class Classifier:
         }
         traits = {trait for trait, is_seen in seen.items() if is_seen}
         below = next(row.below(1), None)
-        is_headed = below is not None and self._as_header(below.line) is Outcome.REPEATED_HEADER
+        is_headed = below is not None and self._seams.as_header(below) is Outcome.REPEATED_HEADER
         if not (traits or is_headed or row.is_after_gap) and self._title_traits and all(self._title_traits):
             return None
         self._title_traits = [*self._title_traits[-20:], traits]
         return Verdict(Outcome.TITLE, is_sure=bool(traits) or is_headed)
-
-
-def is_retitled(row: dict[int, str], header: dict[int, str]) -> bool:
-    """Whether the row is the header but for its first cell, where some lists name each family of products."""
-    return len(header) > 1 and row.keys() == header.keys() and list(row.values())[1:] == list(header.values())[1:]
-
-
-_OF_ITS_OWN = (Outcome.DATA, Outcome.STRAY_TEXT, Outcome.UNDECIDED)

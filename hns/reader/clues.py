@@ -17,6 +17,7 @@ from hns.reader.values import DASHES, is_unreadable, looks_like_a_code, show
 
 _REMARK = re.compile(r"\(?[*†¹²³]|\(\w\) |n\.? ?b\b|\W+$|(\S+ ){3,}\S+[.!]$|(\S+ ){11}|.*\w ?: \S+ \S+ \S", re.I | re.S)
 _SPACED_CODE = re.compile(r"\S{1,3}( \d\S{0,6})+")  # "AB 12"
+LOOK_AHEAD = 40  # rows that are not empty
 _QUICK_TO_ADD = 2000  # rows
 
 
@@ -114,8 +115,11 @@ class Clues:
     @cached_property
     def repeats_above(self) -> bool:
         """Whether its words, a label aside, are all those of the row above."""
+        return self.repeats(self.above)
+
+    def repeats(self, line: Line) -> bool:
         others = [column for column, text in self.words.items() if not label_of(text)]
-        return bool(others) and all(self.own[column] == self.above.cells.get(column) for column in others)
+        return bool(others) and all(self.own[column] == line.cells.get(column) for column in others)
 
     def _is_code(self, text: str) -> bool:
         return looks_like_a_code(text) or bool(_SPACED_CODE.fullmatch(text))
@@ -149,7 +153,9 @@ class Clues:
     @cached_property
     def has_formula(self) -> bool:
         """Whether one of its cells adds up others of its own column."""
-        return self.line.number in self.context.sheet.summing_rows
+        summing = self.context.sheet.summing_rows
+        first_rows = {line.number for line in self.shape.sample[:2]}  # where it numbers the rows, they all have one
+        return self.line.number in summing and not (len(first_rows) > 1 and first_rows <= summing)
 
     @cached_property
     def fit(self) -> Fit:

@@ -222,6 +222,9 @@ class Screen:
         for column in {*fullest, *shape.usual, *self.needed}:
             if strips[column].gaps:
                 suspects.update(index for index, raw in enumerate(strips[column].values) if raw == "")
+        if strips[fullest[0]].gaps:  # a block's last rows
+            ends = [index for index, raw in enumerate(strips[fullest[0]].values) if raw == ""]
+            suspects.update(index - back for index in ends for back in (1, 2) if index >= back)
         for strip in strips.values():
             text = strip.text or JOINT.join([raw for raw in strip.values if type(raw) is str])
             if _mentions(text, HINTS):

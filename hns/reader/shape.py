@@ -31,13 +31,19 @@ class Shape:
     def __init__(self, columns: Collection[int], declared: Mapping[int, Field], lines: Iterable[Line]) -> None:
         self.columns = sorted(columns)
         self._declared = declared
-        self.sample = _first_block(lines, least_cells=min(len(columns), 2))
+        first = list(islice(lines, _SAMPLED_ROWS * 3))
+        self.sample = _first_block(first, least_cells=min(len(columns), 2))
         self.values = {at: [line.cells[at] for line in self.sample if at in line.cells] for at in self.columns}
+        for column, values in self.values.items():  # a column that starts further down
+            values += (
+                [] if values else [line.cells[column] for line in first if column in line.cells and len(line.cells) > 1]
+            )
         self.kinds = {column: self._kind(column) for column in self.columns}
         self.amounts = [column for column in self.columns if self.kinds[column] is Kind.NUMBER]
         self.wordy = [column for column in self.columns if self.kinds[column] is not Kind.NUMBER]
         self.codes = {column for column in self.wordy if self._holds_codes(column)}
         self._empty = {column: {*map(fold, field.column.empty)} for column, field in declared.items()}
+        self._dashed = {at for at, values in self.values.items() if sum(raw in DASHES for raw in values) > 1}
         self._filled: Counter[int] = Counter()
         self.count = 0
         self.usual = self._nearly_always(Counter(at for line in self.sample for at in line.cells), len(self.sample))
@@ -71,12 +77,10 @@ class Shape:
 
     def lacks(self, line: Line) -> list[int]:
         """The columns that data fills, and this row leaves empty or dashes out."""
-        return [
-            column
-            for column in self.usual
-            if column not in line.cells
-            or (line.cells[column] in DASHES and line.cells[column] not in self.values[column][:2])
-        ]
+        return [column for column in self.usual if column not in line.cells or self._is_dashed_out(column, line)]
+
+    def _is_dashed_out(self, column: int, line: Line) -> bool:
+        return line.cells[column] in DASHES and self.kinds[column] is Kind.TEXT and column not in self._dashed
 
     def misfits(self, line: Line) -> list[int]:
         """The columns of numbers or dates in which this row has something else."""
@@ -109,8 +113,9 @@ def _first_block(lines: Iterable[Line], least_cells: int) -> list[Line]:
     """The first rows with several values, down to a gap or a total: what comes after may be of another sort."""
     block: list[Line] = []
     previous = 0
-    for line in islice(lines, _SAMPLED_ROWS * 3):
-        is_total = any(type(raw) is str and label_of(raw) for raw in line.own.values())
+    for line in lines:
+        is_labelled = any(type(raw) is str and label_of(raw) for raw in line.own.values())
+        is_total = is_labelled and (len(line.cells) < 3 or not block or len(line.cells) < len(block[-1].cells))
         if len(block) == _SAMPLED_ROWS or (len(block) > 1 and (is_total or line.number > previous + 1)):
             break
         if len(line.cells) >= least_cells and not (is_total or line.is_rule):

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from hns.reader.clues import Clues, Outcome
+from hns.reader.clues import LOOK_AHEAD, Clues, Outcome
 from hns.reader.labels import Label, names_a_statistic, says_grand_total
 from hns.reader.sums import Match
 
@@ -30,30 +30,37 @@ def judge(row: Clues, is_last: IsLast) -> Verdict:
         return DATA
     if row.context.is_closed and row.amounts:  # a tax, a balance, or a row that was added too low
         return LIKELY_DATA if row.is_full else Verdict(Outcome.TOTAL, is_sure=row.is_foreign or _is_statistic(row))
+    if not row.shape.count and not row.is_full and row.group[0].match is Match.STRIKING:  # the total, on top
+        return LIKELY_TOTAL if row.lacks or row.group[0].rows > 2 else LIKELY_DATA
     return _short(row, is_last) if row.lacks or row.is_foreign else _like_data(row, is_last)
 
 
 def heads_group(row: Clues) -> bool:
     """Whether it names the rows under it and adds them up. By chance, one price is often that of the next two."""
-    if row.is_full or row.is_named or row.label or not row.words or row.line.number <= row.context.group_end:
+    context = row.context
+    if row.is_full or row.is_named or row.label or not row.words or row.line.number <= context.group_end:
         return False
-    fit, _end = row.group
+    fit, end = row.group
     if not fit.match:
         return False
-    is_next_group = row.context.group_end and not row.context.window.has_lines(
-        row.context.group_end + 1, row.line.number
-    )
-    is_likely = fit.match is Match.STRIKING and (not row.shape.count or bool(row.lacks))
-    return bool(is_next_group) or is_likely or row.has_formula or (row.is_bold and not next(row.below(1)).is_bold)
+    if context.group_end and not context.window.has_lines(context.group_end + 1, row.line.number):
+        return True
+    is_bold = row.is_bold and not next(row.below(1)).is_bold
+    if fit.rows > 1 and (is_bold or row.has_formula):
+        return True
+    following = next((Clues(context, line) for line in context.window.below(end)), None)
+    is_confirmed = following is not None and following.lacks == row.lacks and following.group[0].rows > 1
+    return is_confirmed and (is_bold or (fit.match is Match.STRIKING and (not row.shape.count or bool(row.lacks))))
 
 
 def closes_table(total: Clues) -> bool:
     """Whether it is the grand total, with no more than a footer under it."""
-    rest = [other.name for other in total.below(_FOOTER_ROWS + 1) if other.amounts]
     is_only_total = not total.context.total_count or total.follows is Outcome.TOTAL
-    is_at_the_end = len(list(total.below(_FOOTER_ROWS * 3))) < _FOOTER_ROWS * 3 and len(rest) <= _FOOTER_ROWS
-    is_grand = says_grand_total(total.name) and total.name not in rest
-    return is_grand and is_only_total and is_at_the_end and total.shape.count > 1
+    if not (is_only_total and total.shape.count > 1 and says_grand_total(total.name)):
+        return False
+    rest = list(total.below(LOOK_AHEAD))
+    figures = [other.name for other in rest if other.amounts]
+    return len(rest) < LOOK_AHEAD and len(figures) <= _FOOTER_ROWS and total.name not in figures
 
 
 def _is_statistic(row: Clues) -> bool:
@@ -69,14 +76,15 @@ def _labelled(row: Clues, is_last: IsLast) -> Verdict:
     if row.is_named and (row.is_full or row.fit.match < Match.PLAIN or row.fit.rows < 2):
         return DATA
     if row.is_full and not row.repeats_above:
-        if not row.ends_block or row.fit.match < Match.PLAIN or row.fit.rows < 2 or not row.fit.is_whole:
-            return DATA
-        return LIKELY_TOTAL if row.fit.match is Match.STRIKING else LIKELY_DATA
+        return _full_and_labelled(row)
     fit = row.fit
     if fit.match >= Match.PLAIN and (fit.is_whole or fit.rows > 1):
-        return Verdict(Outcome.TOTAL, is_sure=fit.rows > 1 or not row.is_full)
-    if row.group[0].rows > 1:
-        return TOTAL
+        if fit.rows == 1 and not (row.lacks or row.context.total_count):  # two suppliers may have one price
+            return LIKELY_TOTAL if row.label is Label.MAYBE or row.ends_block else LIKELY_DATA
+        is_chance = fit.match is Match.PLAIN and not (fit.is_whole or row.lacks)
+        return Verdict(Outcome.TOTAL, is_sure=not (is_chance or row.is_named))
+    if (below := row.group[0]).rows > 1:
+        return Verdict(Outcome.TOTAL, is_sure=below.match is Match.STRIKING or bool(row.lacks))
     if fit.match is Match.ROUGH:
         return LIKELY_TOTAL
     if row.is_full or (row.label is Label.MAYBE and not row.amounts and not row.is_foreign):
@@ -87,6 +95,14 @@ def _labelled(row: Clues, is_last: IsLast) -> Verdict:
     if row.label is Label.TOTAL and is_last(row):
         return Verdict(Outcome.UNDECIDED, is_sure=False)
     return LIKELY_DATA
+
+
+def _full_and_labelled(row: Clues) -> Verdict:
+    if any(row.repeats(other.line) for other in row.below(1)) and row.group[0].rows > 1:
+        return TOTAL
+    if not row.ends_block or row.fit.match < Match.PLAIN or row.fit.rows < 2 or not row.fit.is_whole:
+        return DATA
+    return LIKELY_TOTAL if row.fit.match is Match.STRIKING else LIKELY_DATA
 
 
 def _short(row: Clues, is_last: IsLast) -> Verdict:

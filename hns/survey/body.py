@@ -9,7 +9,7 @@ from itertools import islice
 from hns.errors import Error
 from hns.outline import is_dated
 from hns.reader.books import Sheet
-from hns.reader.classifier import Answers, is_retitled
+from hns.reader.classifier import Answers
 from hns.reader.clues import Outcome
 from hns.reader.columns import find_mark
 from hns.reader.findings import Findings
@@ -19,6 +19,7 @@ from hns.reader.lines import Line, lines_of
 from hns.reader.names import LEVEL, Names, paths_of
 from hns.reader.places import Area
 from hns.reader.screening import Screen
+from hns.reader.seams import is_retitled
 from hns.reader.values import Raw
 from hns.report import collect
 from hns.text import squeeze

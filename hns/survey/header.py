@@ -2,14 +2,13 @@
 
 import re
 from collections.abc import Iterable
-from itertools import pairwise
 from statistics import fmean
 
 from hns.outline import is_dated
-from hns.reader.classifier import is_retitled
 from hns.reader.kinds import Kind, kind_of, stands_for_a_value, usual_kind
 from hns.reader.lines import Line
 from hns.reader.names import MOST_LEVELS
+from hns.reader.seams import is_retitled, is_scale
 from hns.reader.values import looks_like_a_code, show
 from hns.text import squeeze
 
@@ -69,8 +68,8 @@ def _is_lower(line: Line, rows: list[Line], lines: list[Line]) -> bool:
     typed = _typed_columns(_body(below for below in lines if below.number > line.number))
     words = [column for column, raw in line.own.items() if column in typed and not stands_for_a_value(raw)]
     upper = rows[-1]
-    is_scale = _is_scale(line) and not _has_words_over(upper, set(words))
-    is_unlike_data = is_scale or all(kind_of(line.own[column]) is not typed[column] for column in words)
+    has_steps = is_scale(line.cells.values()) and not _has_words_over(upper, set(words))
+    is_unlike_data = has_steps or all(kind_of(line.own[column]) is not typed[column] for column in words)
     first = min(*upper.cells, *line.cells)
     has_no_label = first not in line.own or (first not in upper.cells and len(line.own) > len(upper.cells))
     if len(line.own) == 1:  # it may be a section's title
@@ -187,14 +186,4 @@ def _like_data(line: Line, typed: dict[int, Kind]) -> list[int]:
 
 
 def _likeness(line: Line, typed: dict[int, Kind]) -> float:
-    return len(_like_data(line, typed)) / len(typed) if typed and not _is_scale(line) else 0
-
-
-def _is_scale(line: Line) -> bool:
-    """Years or quantity breaks across the top are headers, though they are numbers."""
-    numbers = [show(raw) for raw in line.cells.values() if kind_of(raw) is Kind.NUMBER]
-    if not numbers or not all(number.isdecimal() for number in numbers):
-        return False
-    steps = [int(number) for number in numbers]
-    are_years = all(1990 <= step <= 2100 for step in steps)
-    return are_years or (len(steps) > 2 and all(a < b and b % 5 == 0 for a, b in pairwise(steps)))
+    return len(_like_data(line, typed)) / len(typed) if typed and not is_scale(line.cells.values()) else 0

@@ -68,6 +68,26 @@ def test_a_formula_over_its_own_column_marks_a_total_far_down_a_table(tmp_path, 
     ]
 
 
+@pytest.mark.parametrize(
+    "rows",
+    [
+        [["Esso", 1.85], ["Total", 1.85], ["Avia", 1.9]],
+        [["Pack", 59.9], ["Thé", 29.95], ["Miel", 29.95], ["Riz", 2]],
+        [["Thé", 1], [], ["Clients", 5], ["Miel", 3]],
+        [[name, Styled(at, formula=f"=COUNTA(B$1:B{at})")] for at, name in enumerate("abc", 1)],
+    ],
+    ids=["the same price", "a bundle", "the next table's word", "numbered by a formula"],
+)
+def test_data_that_is_like_a_total_by_chance_is_kept(tmp_path, rows):
+    found = imported(write(tmp_path, "xlsx", [PAIRS[0], *rows]), model(*PAIRS[0]), until="Clients")[0]
+    assert len(found) == len(list(filter(None, rows)))
+
+
+def test_an_unlabelled_total_is_seen_at_the_end_of_a_long_table(tmp_path):
+    rows = [PAIRS[0], *([f"Article {number}", 1.25] for number in range(301)), ["Razem", 376.25], *[[]] * 9, ["Merci."]]
+    assert len(imported(write(tmp_path, "csv", rows), model(*PAIRS[0]))[0]) == 301
+
+
 def test_a_total_above_its_rows_is_no_data(tmp_path):
     assert len(imported(write(tmp_path, "csv", [PAIRS[0], ["Total", 71.85], *PAIRS[1:]]), model(*PAIRS[0]))[0]) == 3
 
