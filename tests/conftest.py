@@ -142,7 +142,7 @@ def release(workers, inspected):
             version, _ = upload_package(actor=SYSTEM, content=io.BytesIO(content))
             initial = getattr(version, "initial", None)
             stored = [version.archive, *([initial.file, initial.data] if initial else [])]
-            inspected[content] = copy.deepcopy((version, initial, stored))
+            inspected[content] = copy.deepcopy((version, initial, stored, list(version.files.all())))
         if version.package.versions.count() == 1:
             version.package.is_shared = True
             version.package.save()
@@ -153,14 +153,14 @@ def release(workers, inspected):
     return release
 
 
-def _insert(version, initial, stored):
+def _insert(version, initial, stored, own_files):
     for file in stored:
         file.save()
     version.pk, version.package = None, Package.objects.get_or_create(name=version.package.name)[0]
     version.save()
-    if initial:
-        initial.pk, initial.version = None, version
-        initial.save()
+    for part in filter(None, [initial, *own_files]):
+        part.pk, part.version = None, version
+        part.save()
     return version
 
 

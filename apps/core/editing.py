@@ -14,8 +14,13 @@ from apps.core.notes import Note, note
 from apps.core.secrets import SecretsField
 
 
-def save(instance: models.Model, values: Mapping[str, Any], *, actor: Actor) -> set[str]:
-    """Validate, save and audit `values`, many-to-many ones included, and name the fields that changed."""
+def save(
+    instance: models.Model, values: Mapping[str, Any], *, actor: Actor, part_of: models.Model | None = None
+) -> set[str]:
+    """Validate, save and audit `values`, many-to-many ones included, and name the fields that changed.
+
+    A change to something that is `part_of` another object goes in that one's history.
+    """
     is_new = instance._state.adding
     related = {field.name for field in instance._meta.get_fields() if field.many_to_many}
     changes = {
@@ -36,6 +41,9 @@ def save(instance: models.Model, values: Mapping[str, Any], *, actor: Actor) -> 
         audit.record(
             f"{kind}.created", actor=actor, subject=instance, description=note("Created: %(details)s", details=details)
         )
+    elif changes and part_of:
+        description = note("Changed for %(part)s: %(details)s", part=instance, details=details)
+        audit.record(f"{part_of._meta.model_name}.changed", actor=actor, subject=part_of, description=description)
     elif changes:
         audit.record(
             f"{kind}.changed", actor=actor, subject=instance, description=note("Changed: %(details)s", details=details)

@@ -1,6 +1,6 @@
 """Running a plan in the sandbox. No lock is held here, and nothing is published."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from django.conf import settings
 from django.utils.translation import get_language
@@ -9,18 +9,27 @@ from apps.core import files
 from apps.core.notes import Note, note
 from apps.datasets import changes
 from apps.datasets.models import DataVersion
-from apps.datasets.planning import Plan
+from apps.datasets.plans import Plan, Recipe
+from apps.packages.inputs import Input
 from apps.packages.models import PackageVersion
-from apps.packages.uploads import store_built_data
+from apps.packages.uploads import as_sources, store_built_data
 from apps.sandbox.errors import ScriptFailed
-from apps.sandbox.operations import Source, run_import
+from apps.sandbox.operations import run_import
+
+
+@dataclass(frozen=True)
+class Built:
+    """`version` is unsaved and unnumbered."""
+
+    version: DataVersion
+    recipe: Recipe
 
 
 @dataclass(frozen=True)
 class Build:
-    """`version` is unsaved and unnumbered, or None if every candidate failed."""
+    """`result` is None if every recipe failed."""
 
-    version: DataVersion | None
+    result: Built | None
     failures: list[tuple[PackageVersion, ScriptFailed]]
     log: str
     has_previous_rows: bool = False
@@ -29,62 +38,64 @@ class Build:
 
 def build(plan: Plan) -> Build:
     if known := plan.known:
-        values = known.built_values() | {"file_name": plan.file_name}
-        return Build(_assessed(DataVersion(package_version=known.package_version, **values), plan), [], "")
+        recipe = next(recipe for recipe in plan.recipes if recipe.code == known.package_version)
+        return Build(_assessed(DataVersion(**known.built_values()), recipe, plan.lead, plan), [], "")
     failures, logs = [], []
-    for candidate in plan.candidates:
+    for recipe in plan.recipes:
         try:
-            version, log = build_with(candidate, plan.file, plan.file_name)
+            version, log = build_with(recipe, is_trial=plan.missing is not None)
         except ScriptFailed as raised:
-            failure = _without_quotes(candidate, plan) if plan.is_initial else raised
-            failures.append((candidate, failure))
-            logs.append(f"[{candidate}]\n{failure.log or failure.message}")
+            # The script's own words could name a header, a sheet or a cell that the package's owners left out.
+            failure = ScriptFailed(str(cannot_read(recipe.code, recipe.secret))) if recipe.secret else raised
+            failures.append((recipe.code, failure))
+            logs.append(f"[{recipe.code}]\n{failure.log or failure.message}")
         else:
-            version.is_initial = plan.is_initial
-            log = "\n".join([*logs, "" if plan.is_initial else log]).strip()
-            return Build(_assessed(version, plan), failures, log, _has_previous_rows(plan, version))
+            is_quiet = any(file.is_initial for file in recipe.files)
+            log = "\n".join([*logs, "" if is_quiet else log]).strip()
+            built = _assessed(version, recipe, plan.lead, plan)
+            return Build(built, failures, log, _has_previous_rows(plan, built))
     if initial := plan.fallback:
-        version = DataVersion(package_version=initial.version, is_initial=True, **initial.built_values())
-        return Build(_assessed(version, plan), failures, "\n".join(logs), is_fallback=True)
+        own = tuple(file.as_input() for file in initial.version.files.all())
+        built = _assessed(DataVersion(**initial.built_values()), Recipe(initial.version, own, own), own[0], plan)
+        return Build(built, failures, "\n".join(logs), is_fallback=True)
     return Build(None, failures, "\n".join(logs))
 
 
-def _without_quotes(candidate: PackageVersion, plan: Plan) -> ScriptFailed:
-    """The script's own words could name a header, a sheet or a cell that the package's owners left out."""
-    return ScriptFailed(str(cannot_read_initial_file(candidate, plan.file_name)))
+def build_with(recipe: Recipe, *, is_trial: bool = False) -> tuple[DataVersion, str]:
+    """The data that this code makes of these stored files, and what the code printed. A trial needs only some kinds."""
+    with files.scratch() as scratch:
+        data, package = scratch / "data", files.local_path(recipe.code.sha256)
+        config = settings.HNS_SANDBOX.speaking(get_language())
+        imported = run_import(config, package, sources=as_sources(recipe.files), data=data, is_trial=is_trial)
+        return DataVersion(**store_built_data(imported, data)), imported.log
 
 
-def cannot_read_initial_file(code: PackageVersion, file_name: str) -> Note:
+def cannot_read(code: PackageVersion, initial_file: Input) -> Note:
     return note(
-        "%(version)s cannot read %(file)s, an earlier initial file of its package.", version=code, file=file_name
+        "%(version)s cannot read %(file)s, an earlier initial file of its package.",
+        version=code,
+        file=initial_file.name,
     )
 
 
-def _assessed(version: DataVersion, plan: Plan) -> DataVersion:
-    if plan.base is not None and plan.base != plan.known:
-        version.base_number = plan.base.number
-        version.summary, version.suspicion = changes.assess(plan.base, version)
-    return version
+def _assessed(version: DataVersion, recipe: Recipe, lead: Input, plan: Plan) -> Built:
+    version.package_version, version.is_initial = recipe.code, recipe.is_initial
+    version.file_id, version.file_name = lead.sha256, lead.name
+    if not plan.missing and (plan.known is None or plan.known != plan.base):
+        changes.assess(plan.base, version)
+    return Built(version, recipe)
 
 
-def _has_previous_rows(plan: Plan, version: DataVersion) -> bool:
+def _has_previous_rows(plan: Plan, built: Built) -> bool:
     if plan.previous is None:
         return False
-    file, digest = plan.previous
+    (sha256, digest), recipe = plan.previous, built.recipe
+    earlier = tuple(replace(file, sha256=sha256) if file in recipe.new_files else file for file in recipe.files)
     try:
-        return (
-            version.digest == digest
-            or version.digest == build_with(version.package_version, file, plan.file_name)[0].digest
-        )
+        return built.version.digest == digest or built.version.digest == _digest(replace(recipe, files=earlier))
     except ScriptFailed:
         return False
 
 
-def build_with(package_version: PackageVersion, file: str, file_name: str) -> tuple[DataVersion, str]:
-    """The data that this code makes of this stored file, and what the code printed."""
-    with files.scratch() as scratch:
-        data = scratch / "data"
-        package, sources = files.local_path(package_version.sha256), {"": Source(files.local_path(file), file_name)}
-        imported = run_import(settings.HNS_SANDBOX.speaking(get_language()), package, sources=sources, data=data)
-        values = store_built_data(imported, data)
-    return DataVersion(package_version=package_version, file_id=file, file_name=file_name, **values), imported.log
+def _digest(recipe: Recipe) -> str:
+    return build_with(recipe)[0].digest

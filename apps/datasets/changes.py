@@ -11,9 +11,13 @@ from apps.datasets.models import DataVersion
 from apps.sandbox import versions
 from apps.sandbox.errors import ScriptFailed
 from apps.sandbox.versions import CalculatorComparison, Comparison, Preview, TableComparison
+from hns.doubts import Doubt, Reading
+from hns.doubts import Kind as DoubtKind
+from hns.report import new_doubts
 
 SUSPICIOUS_FACTOR = 2
 FEWEST_LEAPS = 3
+DOUBTS_QUOTED = 3
 
 
 def compare_versions(
@@ -32,8 +36,37 @@ def preview_version(
     return versions.preview(settings.HNS_SANDBOX, data=data, table=table, offset=offset, limit=limit, search=search)
 
 
-def assess(old: DataVersion, new: DataVersion) -> tuple[Note | None, Note | None]:
-    """The one-line summary of the change, and what is suspicious about it, if anything."""
+def assess(old: DataVersion | None, new: DataVersion) -> None:
+    """Give `new` the one-line summary of its change, and say what is suspicious about it, if anything."""
+    doubts = doubts_since(old, new)
+    new.report = {**new.report, "new_doubts": doubts}
+    oddities = None
+    if old is not None:
+        new.base_number = old.number
+        new.summary, oddities = _weigh(old, new)
+    new.suspicion = Note.join([oddities, _in_words(doubts)]) if oddities or doubts else None
+
+
+def doubts_since(old: DataVersion | None, new: DataVersion) -> list[Doubt]:
+    if new.is_initial:  # an administrator has approved it, and nothing may quote it
+        return []
+    if old is None or "outlines" not in old.report:
+        # No earlier file shows what is usual here, so only a doubt without a safe reading counts.
+        return [doubt for doubt in new.report.get("doubts", []) if doubt["reading"] == Reading.NONE]
+    # A lost column is among the oddities already. A lost note would be quoted from the earlier file.
+    unsaid = {DoubtKind.LOST_COLUMN, DoubtKind.LOST_NOTE} if old.is_initial else {DoubtKind.LOST_COLUMN}
+    return [doubt for doubt in new_doubts(old.report, new.report) if doubt["kind"] not in unsaid]
+
+
+def _in_words(doubts: list[Doubt]) -> Note | None:
+    if not doubts:
+        return None
+    quoted = [Note.verbatim(doubt["message"]) for doubt in doubts[:DOUBTS_QUOTED]]
+    more = note("The import’s report lists the others.") if len(doubts) > DOUBTS_QUOTED else None
+    return Note.join([note("To be checked in the file:"), *quoted, more])
+
+
+def _weigh(old: DataVersion, new: DataVersion) -> tuple[Note | None, Note | None]:
     try:
         comparison = _compare(old, new, None, 0, 0)
     except ScriptFailed:

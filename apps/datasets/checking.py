@@ -14,24 +14,30 @@ from apps.core.actors import Actor
 from apps.core.errors import Refused
 from apps.core.notes import Note, note
 from apps.datasets import watching
-from apps.datasets.models import Check, Import, Node, Outcome, Watch
+from apps.datasets.models import Check, Feed, Import, Node, Outcome, Watch
 from apps.folders.backends.base import Entry, Fetched, FileMissing, FolderError
 from apps.folders.models import Folder
 from apps.sandbox.config import MB
 from hns.manifest import is_accepted
 
 
-def check_now(*, actor: Actor, node: Node) -> Check:
+def check_now(*, actor: Actor, node: Node) -> list[Check]:
     node.pipeline.require_editor(actor)
-    if (check := request_check(node.pk, lists_files=True)) is None:
+    if not (checks := request_checks(node, lists_files=True)):
         raise Refused(note("This node has no source file in a folder."))
-    return check
+    return checks
 
 
-def request_check(node_id: int, *, lists_files: bool = False) -> Check | None:
-    """A check that starts after this call, shared by all who ask before it does. None if the node watches nothing."""
+def request_checks(node: Node, *, lists_files: bool = False) -> list[Check]:
+    """One for each file that the node follows."""
+    watches = Watch.objects.filter(feed__node=node).order_by("feed").values_list("pk", flat=True)
+    return [check for watch_id in watches if (check := request_check(watch_id, lists_files=lists_files))]
+
+
+def request_check(watch_id: int, *, lists_files: bool = False) -> Check | None:
+    """A check that starts after this call, shared by all who ask before it does. None if the watch has ended."""
     with revision.locked():
-        if (watch := Watch.objects.filter(node=node_id).first()) is None:
+        if (watch := Watch.objects.filter(pk=watch_id).first()) is None:
             return None
         check = watch.checks.filter(ended_at=None, attempts=0).first()
         if check is None:
@@ -46,31 +52,31 @@ def request_scheduled_checks() -> None:
     # Not counted from the last check: a busy node is checked by its calls, which do not look for newer files.
     due = timezone.now() - timedelta(seconds=settings.HNS_CHECK_SECONDS)
     watches = Watch.objects.alias(last=Coalesce("scheduled_at", "created_at")).filter(last__lt=due)
-    for watch_id, node_id in watches.values_list("pk", "node"):
+    for watch_id in watches.values_list("pk", flat=True):
         Watch.objects.filter(pk=watch_id).update(scheduled_at=timezone.now())
-        request_check(node_id, lists_files=True)
+        request_check(watch_id, lists_files=True)
 
 
-def accepted_files(*, actor: Actor, node: Node, folder: Folder) -> list[Entry]:
-    """The folder's files that the node's package accepts, newest first. Raises FolderError."""
-    node.pipeline.require_editor(actor)
-    return _accepted_files(node, folder)
+def accepted_files(*, actor: Actor, feed: Feed, folder: Folder) -> list[Entry]:
+    """The folder's files that the package accepts for this kind, newest first. Raises FolderError."""
+    feed.node.pipeline.require_editor(actor)
+    return _accepted_files(feed, folder)
 
 
 def perform(check: Check) -> None:
-    watch, node = check.watch, check.watch.node
+    watch, feed, node = check.watch, check.watch.feed, check.watch.feed.node
     if not node.approved_versions():
         return _conclude(check, Outcome.REFUSED, node.why_not_serving())
     if watch.throttled_until and watch.throttled_until > timezone.now():
         return _conclude(check, Outcome.UNREADABLE, watch.lag)
-    if node.folder is None:
+    if feed.folder is None:
         raise leases.LeaseLost  # the source was removed, and this check with it
 
     with files.scratch() as scratch, tempfile.TemporaryFile(dir=scratch) as content:
         try:
-            _require_grant(node, node.folder)
+            _require_grant(node, feed.folder)
             limit = settings.HNS_SANDBOX.limits.max_file_mb * MB
-            fetched = node.folder.backend().fetch(node.source_file, content, tag=watch.tag, max_bytes=limit)
+            fetched = feed.folder.backend().fetch(feed.source_file, content, tag=watch.tag, max_bytes=limit)
         except FolderError as error:
             _conclude_unreadable(check, error)
             if not isinstance(error, FileMissing):
@@ -78,7 +84,7 @@ def perform(check: Check) -> None:
         else:
             _compare(check, fetched, content)
     if check.lists_files:
-        _look_for_newer_file(watch, node.folder)
+        _look_for_newer_file(watch, feed.folder)
     return None
 
 
@@ -89,19 +95,19 @@ def give_up(check: Check) -> None:
 
 
 def _compare(check: Check, fetched: Fetched | None, content: IO[bytes]) -> None:
-    watch = check.watch
+    watch, feed = check.watch, check.watch.feed
     if fetched is None or files.hash_content(content) == watch.seen_file_id:
         with leases.holding(check):
             watching.update(watch, **watching.READABLE, tag=fetched.tag if fetched else watch.tag)
             if watch.is_blocking:
                 return _finish(check, Outcome.FAILED, watch.failure)
-            return _finish(check, Outcome.UNCHANGED, note("%(file)s has not changed.", file=watch.node.source_file))
+            return _finish(check, Outcome.UNCHANGED, note("%(file)s has not changed.", file=feed.source_file))
 
-    if _is_resting(watch.node, fetched.modified_at):
+    if _is_resting(feed.node, fetched.modified_at):
         text = note(
             "%(file)s was changed a moment ago, and will be imported once it has rested for %(minutes)s min.",
-            file=watch.node.source_file,
-            minutes=watch.node.rest_minutes,
+            file=feed.source_file,
+            minutes=feed.node.rest_minutes,
         )
         with leases.holding(check):
             watching.update(watch, **watching.READABLE | {"lag": text})
@@ -109,9 +115,9 @@ def _compare(check: Check, fetched: Fetched | None, content: IO[bytes]) -> None:
 
     stored = files.store(content)
     with leases.holding(check):
-        name = PurePosixPath(watch.node.source_file).name
-        check.run = watch.node.imports.create(
-            kind=Import.Kind.FOLDER, watch=watch, file=stored, file_name=name, tag=fetched.tag
+        name = PurePosixPath(feed.source_file).name
+        check.run = feed.node.imports.create(
+            kind=Import.Kind.FOLDER, watch=watch, file=stored, file_name=name, file_kind=feed.kind, tag=fetched.tag
         )
         leases.end(check)
         leases.send(check.run)
@@ -139,7 +145,7 @@ def _conclude(check: Check, outcome: Outcome, message: Note | None) -> None:
 
 
 def _finish(check: Check, outcome: Outcome, message: Note | None) -> None:
-    number = Node.objects.values_list("current__number", flat=True).get(watch=check.watch_id)
+    number = Node.objects.values_list("current__number", flat=True).get(pk=check.watch.feed.node_id)
     check.result, check.message, check.version_number = outcome, message, number
     leases.end(check)
     watching.note_checked(check.watch, outcome, message)
@@ -150,9 +156,9 @@ def _require_grant(node: Node, folder: Folder) -> None:
         raise FolderError(watching.not_granted())
 
 
-def _accepted_files(node: Node, folder: Folder) -> list[Entry]:
-    _require_grant(node, folder)
-    patterns = node.accepted_patterns()
+def _accepted_files(feed: Feed, folder: Folder) -> list[Entry]:
+    _require_grant(feed.node, folder)
+    patterns = feed.node.accepted_patterns([feed.kind])
     entries = [
         entry for entry in folder.backend().list_files() if is_accepted(PurePosixPath(entry.path).name, patterns)
     ]
@@ -160,12 +166,12 @@ def _accepted_files(node: Node, folder: Folder) -> list[Entry]:
 
 
 def _look_for_newer_file(watch: Watch, folder: Folder) -> None:
-    node = watch.node
+    feed, node = watch.feed, watch.feed.node
     try:
-        entries = _accepted_files(node, folder)
+        entries = _accepted_files(feed, folder)
     except FolderError:
         return  # the check itself reports a folder that cannot be read
-    own = next((entry for entry in entries if entry.path == node.source_file), None)
+    own = next((entry for entry in entries if entry.path == feed.source_file), None)
     with revision.locked():
         if (current := Watch.objects.filter(pk=watch.pk).first()) is None:
             return
@@ -179,6 +185,6 @@ def _look_for_newer_file(watch: Watch, folder: Folder) -> None:
             message = note(
                 "%(newer)s has appeared beside %(file)s. If it replaces it, choose it as the node's source file.",
                 newer=newer[0].path,
-                file=node.source_file,
+                file=feed.source_file,
             )
             node.notify_editors("source.newer_file", note("A newer file may be meant for %(node)s", node=node), message)

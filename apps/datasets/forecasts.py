@@ -1,11 +1,14 @@
 """What a decision on a package version will do to a node, said before it is taken."""
 
+from collections.abc import Iterable
+
 from django.core.cache import cache
 
 from apps.core.notes import Note, note
 from apps.datasets import building, planning
 from apps.datasets.models import Node
-from apps.datasets.planning import Plan
+from apps.datasets.plans import Blocked, Plan, Switch
+from apps.packages.inputs import Input, Origin
 from apps.packages.models import PackageVersion, Status
 from apps.sandbox.errors import SandboxUnavailable
 
@@ -38,40 +41,58 @@ def on_revocation(node: Node, version: PackageVersion) -> Note:
 def _on_move(node: Node, target: PackageVersion) -> Note:
     if not node.may_use(node.package):
         return note("It will not move, because this pipeline may no longer use the package.")
-    plan = planning.plan_update(node, target)
-    if plan.clash:
-        return Note.join([note("It will not move."), plan.clash[1]])
-    if not plan.file:
-        if initial := getattr(target, "initial", None):
-            return note("It has no data, and will start with the initial file %(file)s.", file=initial.file_name)
-        return note("It has no data, and will wait for a first file.")
-    if not plan.is_initial:
-        return note(
+    match planning.plan_update(node, target):
+        case Blocked(reason=reason):
+            return Note.join([note("It will not move."), reason])
+        case Plan() as plan:
+            return _on_rebuild(node, plan)
+        case Switch():
+            return _on_start(node, target)
+
+
+def _on_start(node: Node, target: PackageVersion) -> Note:
+    files = node.files_at_hand(target)
+    if missing := target.kinds.why_incomplete(files):
+        waits = note("It has no data, and will wait for a first file.")
+        return Note.join([note("It has no data."), missing]) if target.kinds.are_several else waits
+    if all(file.is_initial for file in files.values()):
+        return note("It has no data, and will start with the initial file %(file)s.", file=_names(files.values()))
+    return note("It has no data, and will start with the sample %(file)s.", file=_names(files.values()))
+
+
+def _on_rebuild(node: Node, plan: Plan) -> Note:
+    (recipe,) = plan.recipes
+    if not recipe.is_initial:
+        own = {file.file_id for file in recipe.code.files.all()} - {file.sha256 for file in node.files_in_force()}
+        added = _names(file for file in recipe.files if file.sha256 in own and file.origin != Origin.OWN)
+        kept = note(
             "It keeps its file, %(file)s, which is imported again. If that fails, the node does not move.",
-            file=plan.file_name,
+            file=_names(file for file in recipe.files if file.sha256 not in own or file.origin == Origin.OWN),
         )
-    if target.status == Status.REVOKED:  # it may not run, even to be tried
+        return Note.join([kept, note("It also gets the package’s %(file)s.", file=added) if added else None])
+    names = _names(recipe.files)
+    if recipe.code.status == Status.REVOKED:  # it may not run, even to be tried
         return note(
             "It keeps its file, %(file)s, unless this version cannot read it and has initial data of its own.",
-            file=plan.file_name,
+            file=names,
         )
     try:
         return _on_initial_file(node, plan)
     except SandboxUnavailable:
-        return note(
-            "The sandbox is unavailable, so %(file)s could not be tried. Reload this page.", file=plan.file_name
-        )
+        return note("The sandbox is unavailable, so %(file)s could not be tried. Reload this page.", file=names)
 
 
 def _on_initial_file(node: Node, plan: Plan) -> Note:
-    is_readable, suspicion = _try(plan)
+    (recipe,) = plan.recipes
+    is_own = {file.sha256 for file in recipe.files} <= {file.file_id for file in recipe.code.files.all()}
+    is_readable, suspicion = (True, None) if is_own else _try(plan)  # the inspection has read its own
     if is_readable:
-        kept = note("It keeps its file, %(file)s, which is imported again.", file=plan.file_name)
-        if plan.fallback is None or plan.fallback.file_id == plan.file:
+        kept = note("It keeps its file, %(file)s, which is imported again.", file=_names(recipe.files))
+        if plan.fallback is None or is_own:
             return kept
-        return Note.join([kept, note("The other initial file of %(version)s is not used.", version=plan.candidates[0])])
+        return Note.join([kept, note("The other initial file of %(version)s is not used.", version=recipe.code)])
 
-    cause = building.cannot_read_initial_file(plan.candidates[0], plan.file_name)
+    cause = building.cannot_read(recipe.code, plan.lead)
     if plan.fallback is None:
         effect = note("It will not move.")
     elif node.would_hold(is_suspicious=suspicion is not None):
@@ -89,13 +110,15 @@ def _try(plan: Plan) -> tuple[bool, Note | None]:
 
     That file is the package's and no pipeline's, so code that awaits approval may see it.
     """
-    if plan.fallback and plan.fallback.file_id == plan.file:
-        return True, None  # the inspection has read it
     assert plan.base is not None
-    key = f"initial-trial:{plan.signature}:{plan.file}:{plan.base.digest}"
+    key = f"initial-trial:{plan.signature}:{plan.lead.sha256}:{plan.base.digest}"
     verdict: tuple[bool, Note | None] | None = cache.get(key)
     if verdict is None:
-        built = building.build(plan)
-        verdict = not built.failures, built.version.suspicion if built.version else None
+        build = building.build(plan)
+        verdict = not build.failures, build.result.version.suspicion if build.result else None
         cache.set(key, verdict, TRIAL_SECONDS)
     return verdict
+
+
+def _names(files: Iterable[Input]) -> str:
+    return ", ".join(file.name for file in files)

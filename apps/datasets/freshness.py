@@ -22,19 +22,19 @@ class Freshness:
 
     def __init__(self, watch: Watch, *, is_importing: bool) -> None:
         self._watch_id = watch.pk
-        self._max_age = timedelta(seconds=watch.node.max_age_seconds)
+        self._max_age = timedelta(seconds=watch.feed.node.max_age_seconds)
         self._checked_at = None if is_importing else watch.checked_at
         self._waiting: asyncio.Future[bool] | None = None
 
-    async def ensure(self) -> bool:
-        """Whether there was anything to wait for."""
-        if self._checked_at is not None and timezone.now() - self._checked_at < self._max_age:
-            return False
+    @property
+    def is_due(self) -> bool:
+        return self._checked_at is None or timezone.now() - self._checked_at >= self._max_age
+
+    async def ensure(self) -> None:
         if self._waiting is None or self._waiting.done():
             self._waiting = asyncio.ensure_future(self._wait())
         if not await asyncio.shield(self._waiting):
             raise ToolError(_("A newer file is being imported. Ask again in a moment."))
-        return True
 
     async def _wait(self) -> bool:
         since = timezone.now() - self._max_age
@@ -68,7 +68,7 @@ def _request_check(watch: Watch, since: datetime) -> Check | None:
         # The check that was under way may have ended since the watch was read.
         if Watch.objects.filter(pk=watch.pk, checked_at__gte=since).exists() or watch.is_importing:
             return None
-        return checking.request_check(watch.node_id)
+        return checking.request_check(watch.pk)
 
 
 def _go_on_without(check: Check) -> None:
@@ -76,5 +76,5 @@ def _go_on_without(check: Check) -> None:
     with revision.locked():
         if Check.objects.pending().filter(pk=check.pk).exists():
             watch = check.watch
-            silent = note("The folder is not answering, so a newer %(file)s may exist.", file=watch.node.source_file)
+            silent = note("The folder is not answering, so a newer %(file)s may exist.", file=watch.feed.source_file)
             watching.update(watch, checked_at=timezone.now(), lag=watch.lag or silent)

@@ -3,10 +3,10 @@
 from django.utils import translation
 
 from apps.core import leases
-from apps.datasets import outcomes, planning
+from apps.datasets import outcomes, planning, publishing
 from apps.datasets.building import Build, build
 from apps.datasets.models import Import
-from apps.datasets.planning import FailedBefore, Plan, Settled
+from apps.datasets.plans import Plan
 from apps.sandbox.errors import SandboxUnavailable
 
 
@@ -15,16 +15,12 @@ def perform(claimed: Import) -> None:
     while True:
         with leases.holding(claimed):
             run = Import.objects.get(pk=claimed.pk)
-            match decision := planning.decide(run):
-                case Settled():
-                    return outcomes.settle(run, decision)
-                case FailedBefore():
-                    return outcomes.repeat_failure(run, decision.earlier, decision.plan)
-                case Plan() if not decision.file or not decision.candidates:
-                    return outcomes.update_without_rebuild(run, decision)
-                # A revocation or a Make current during the build changes the plan, and the build is redone.
-                case Plan() if done and done[0] == decision:
-                    return outcomes.publish(run, *done)
+            decision = planning.decide(run)
+            if not isinstance(decision, Plan):
+                return outcomes.settle(run, decision)
+            # A revocation or a Make current during the build changes the plan, and the build is redone.
+            if done and done[0] == decision:
+                return publishing.publish(run, *done)
         try:
             with translation.override(claimed.language):
                 done = decision, build(decision)

@@ -1,21 +1,20 @@
 """Creating and configuring nodes."""
 
-from pathlib import PurePosixPath
 from typing import Any
 
 from django.db.models import Exists, OuterRef
 
-from apps.accounts.models import Team, User
+from apps.accounts.models import Team
 from apps.core import audit, editing, revision
 from apps.core.actors import Actor
 from apps.core.errors import Refused
 from apps.core.notes import note
-from apps.datasets import pointer, updates
-from apps.datasets.models import Node, Watch
-from apps.packages.models import Package
+from apps.datasets import feeds, pointer, updates
+from apps.datasets.models import Feed, Node
+from apps.packages.models import Package, PackageVersion
+from apps.packages.services import approve_version
 from apps.pipelines.models import Pipeline
 from apps.pipelines.sources import require_distinct_names, require_renamable
-from hns.manifest import is_accepted
 
 
 def create_node(*, actor: Actor, pipeline: Pipeline, package: Package, **values: Any) -> Node:
@@ -24,11 +23,25 @@ def create_node(*, actor: Actor, pipeline: Pipeline, package: Package, **values:
         node = Node(pipeline=pipeline)
         if not Package.objects.visible_to(actor).filter(pk=package.pk).exists():
             raise Refused(package.why_not_usable(), field="package")  # before another refusal names its tools
+        source = _take_source(values)
         _configure(node, {"package": package, **values}, actor)
         updates.admit_package(node, package, actor)
         pointer.point_to_initial_data(node, package.latest_approved())
+        feeds.align(node)
+        _follow(node, source, actor)
         require_distinct_names(pipeline)
     return node
+
+
+def approve_and_place(
+    *, actor: Actor, version: PackageVersion, sha256: str, pipeline: Pipeline, comment: str = "", **values: Any
+) -> Node:
+    """Both or neither. Gives the pipeline's node of this package, which is made with `values` if there is none."""
+    with revision.changing():
+        approve_version(actor=actor, version=version, sha256=sha256, comment=comment)
+        return pipeline.nodes.filter(package=version.package).first() or create_node(
+            actor=actor, pipeline=pipeline, package=version.package, **{"slug": version.package.name, **values}
+        )
 
 
 def change_node(*, actor: Actor, node: Node, **values: Any) -> Node:
@@ -38,7 +51,9 @@ def change_node(*, actor: Actor, node: Node, **values: Any) -> Node:
         node.pipeline.require_editor(actor)
         if values.get("prefix", node.prefix) != node.prefix:
             require_renamable(node.pipeline, node.source_key, field="prefix")
+        source = _take_source(values)
         _configure(node, values, actor)
+        _follow(node, source, actor)
         require_distinct_names(node.pipeline)
         pointer.prune(node)
     node.refresh_from_db()
@@ -53,37 +68,36 @@ def delete_node(*, actor: Actor, node: Node) -> None:
 
 def end_stale_write_rights(*, actor: Actor, **signal: Any) -> None:
     """Rights are deleted, not suspended: someone who comes back to a team does not find them again."""
-    its_teams = Team.objects.filter(pipelines=OuterRef("node__pipeline"))
-    for rights, belongs, holder in (
-        (Node.writer_teams.through.objects, its_teams.filter(pk=OuterRef("team")), "team"),
-        (Node.writer_users.through.objects, its_teams.filter(members=OuterRef("user")), "user"),
-    ):
-        for right in rights.filter(~Exists(belongs)):
-            description = note("%(name)s left the pipeline, and may no longer write.", name=getattr(right, holder))
-            audit.record("node.write_right_ended", actor=actor, subject=right.node, description=description)
-            right.delete()
+    for model, to_node in ((Node, "node"), (Feed, "feed__node")):
+        its_teams = Team.objects.filter(pipelines=OuterRef(f"{to_node}__pipeline"))
+        for rights, belongs, holder in (
+            (model.writer_teams.through.objects, its_teams.filter(pk=OuterRef("team")), "team"),
+            (model.writer_users.through.objects, its_teams.filter(members=OuterRef("user")), "user"),
+        ):
+            for right in rights.filter(~Exists(belongs)):
+                description = note("%(name)s left the pipeline, and may no longer write.", name=getattr(right, holder))
+                node = right.node if model is Node else right.feed.node
+                audit.record("node.write_right_ended", actor=actor, subject=node, description=description)
+                right.delete()
 
 
 def _configure(node: Node, values: dict[str, Any], actor: Actor) -> None:
-    if "folder" in values and values["folder"] is None:
-        values = {"source_file": "", **values}
     changed = editing.save(node, values, actor=actor)
-    _require_writers_from_teams(node)
+    feeds.require_writers_from_teams(node, node.pipeline)
     if "hidden_tools" in changed:
         _require_known_tools(node)
-    if changed & {"folder", "source_file"}:
-        _require_valid_source(node)
-        Watch.objects.filter(node=node).delete()
-        if node.source_file:
-            Watch.objects.create(node=node)
 
 
-def _require_writers_from_teams(node: Node) -> None:
-    teams = node.pipeline.teams.all()
-    if team := node.writer_teams.exclude(pk__in=teams).first():
-        raise Refused(note("%(team)s is not one of the pipeline's teams.", team=team), field="writer_teams")
-    if user := node.writer_users.exclude(pk__in=User.objects.filter(teams__in=teams)).first():
-        raise Refused(note("%(user)s is in none of the pipeline's teams.", user=user), field="writer_users")
+def _take_source(values: dict[str, Any]) -> dict[str, Any]:
+    return {name: values.pop(name) for name in ("folder", "source_file") if name in values}
+
+
+def _follow(node: Node, source: dict[str, Any], actor: Actor) -> None:
+    """In a node of one file, that file's folder passes for a setting of the node."""
+    if source and (feed := node.only_feed):
+        feeds.change_feed(actor=actor, feed=feed, **source)
+    elif any(source.values()):
+        raise Refused(note("This node has several kinds of file, and each has its own folder."), field="folder")
 
 
 def _require_known_tools(node: Node) -> None:
@@ -96,17 +110,3 @@ def _require_known_tools(node: Node) -> None:
             known=", ".join(sorted(known)),
         )
         raise Refused(reason, field="hidden_tools")
-
-
-def _require_valid_source(node: Node) -> None:
-    if node.folder is None:
-        if node.source_file:
-            raise Refused(note("Choose the folder that holds this file."), field="folder")
-    elif not node.folder.pipelines.filter(pk=node.pipeline_id).exists():
-        reason = note("An administrator has not granted the folder %(name)s to this pipeline.", name=node.folder)
-        raise Refused(reason, field="folder")
-    elif node.source_file and not is_accepted(
-        PurePosixPath(node.source_file).name, patterns := node.accepted_patterns()
-    ):
-        reason = note("The package accepts only files named %(patterns)s.", patterns=", ".join(patterns))
-        raise Refused(reason, field="source_file")

@@ -5,33 +5,35 @@ from apps.datasets.models import Node, Watch
 
 
 def node_notices(node: Node) -> list[Note]:
-    notices = []
-    held = node.versions.awaiting_review().first()
-    if held:
-        notices.append(
-            note(
-                "A newer file, %(file)s, is held as version %(number)s until an editor reviews it.",
-                file=held.file_name,
-                number=held.number,
-            )
+    held = node.held_versions
+    notices = [
+        note(
+            "A newer file, %(file)s, is held as version %(number)s until an editor reviews it.",
+            file=version.file_name,
+            number=version.number,
         )
-    if watch := node.get_watch():
+        for version in held
+    ]
+    for watch in node.watches:
         if watch.is_importing:
             notices.append(note("The folder has a newer file, which is being imported."))
         elif watch.lag:
             notices.append(watch.lag)
-        if (held is None or held.file_id != watch.imported_sha256) and (override := _override(node, watch)):
+        is_held = any(version.file_id == watch.imported_sha256 for version in held)
+        if not is_held and (override := _override(node, watch)):
             notices.append(override)
     return notices
 
 
 def _override(node: Node, watch: Watch) -> Note | None:
+    name = watch.feed.source_file
     if watch.failure:
-        return note("The folder's %(file)s fails its import, so this data may be outdated.", file=node.source_file)
-    if node.current and watch.imported_sha256 not in ("", node.current.file_id):
+        return note("The folder's %(file)s fails its import, so this data may be outdated.", file=name)
+    is_read = node.package_version is not None and watch.feed.kind in node.package_version.kinds
+    if node.current and is_read and watch.imported_sha256 and not watch.is_in_force:
         return note(
             "This data does not come from the folder's %(file)s: someone chose version %(number)s instead.",
-            file=node.source_file,
+            file=name,
             number=node.current.number,
         )
     return None

@@ -5,6 +5,7 @@ from datetime import UTC
 from typing import Any, TypedDict
 
 from apps.datasets.models import DataVersion, Node
+from apps.packages.inputs import Input
 
 
 class Pin(TypedDict):
@@ -16,10 +17,12 @@ class Pin(TypedDict):
     receipt: dict[str, Any]
 
 
-def pin_of(version: DataVersion) -> Pin:
+def pin_of(version: DataVersion, inputs: Iterable[Input]) -> Pin:
+    names = {file.kind: file.name for file in inputs if file.kind}
     receipt = {
         "version": version.number,
         "file": version.file_name,
+        **({"files": names} if names else {}),
         "imported_at": version.imported_at.astimezone(UTC).strftime("%Y-%m-%dT%H:%M:%SZ"),
         "info": version.info,
     }

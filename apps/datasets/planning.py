@@ -1,81 +1,72 @@
 """Deciding, under the lock, whether an import must run, and on what."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
-from django.db.models import QuerySet
+from apps.core.notes import note
+from apps.datasets import duplicates, pointer
+from apps.datasets.models import DataVersion, Import, Node, Outcome, Review, Watch
+from apps.datasets.plans import Blocked, Decision, FailedBefore, Plan, Recipe, Settled, Switch
+from apps.packages.inputs import Input, Origin
+from apps.packages.models import InitialData, PackageFile, PackageVersion
 
-from apps.core.notes import Note, note
-from apps.datasets import pointer
-from apps.datasets.models import DataVersion, Import, Node, Outcome, Review
-from apps.packages.models import InitialData, PackageVersion
-
-
-@dataclass(frozen=True)
-class Plan:
-    """Everything that a build depends on. If it is no longer the same when the build ends, the build is redone."""
-
-    file: str
-    file_name: str
-    candidates: tuple[PackageVersion, ...]
-    base: DataVersion | None
-    # The latest version, with the reason, when it is not a candidate because its tools' names clash.
-    clash: tuple[PackageVersion, Note] | None = None
-    # The folder's previous file and the digest of its rows, while other data is in force. An update does not rebuild
-    # that file, so the digest may be that of older code.
-    previous: tuple[str, str] | None = None
-    # The kept version that the running code built from these very bytes. No script runs: it is only compared.
-    known: DataVersion | None = None
-    # The file came in the package, so nothing that is said of it may quote it.
-    is_initial: bool = False
-    # The candidate's own initial data, which stands in if it cannot read the initial file in force.
-    fallback: InitialData | None = None
-
-    @property
-    def signature(self) -> str:
-        return " ".join(candidate.sha256 for candidate in self.candidates)
-
-
-@dataclass(frozen=True)
-class Settled:
-    """The import ends without running anything."""
-
-    outcome: Outcome
-    message: Note | None
-    version_number: int | None = None
-
-
-@dataclass(frozen=True)
-class FailedBefore:
-    earlier: Import
-    plan: Plan
-
-
-Decision = Plan | Settled | FailedBefore
+Kind = Import.Kind
 
 
 def decide(run: Import) -> Decision:
     node = run.node
-    if run.kind == Import.Kind.UPDATE:
+    if run.kind == Kind.UPDATE:
         return _decide_update(run, node)
-    if run.kind == Import.Kind.FOLDER and (settled := _is_folder_file_outdated(run, node)):
+    if not node.approved_versions():
+        return Settled(Outcome.REFUSED, node.why_not_serving())
+    if settled := _needs_no_build(run):
         return settled
 
-    assert run.file_id is not None
-    file = latest_bytes(node, run.file_id) if run.kind == Import.Kind.RESTORE else run.file_id
-    plan = _plan(node, file, run.file_name, node.approved_versions())
-    if not plan.candidates:
-        return Settled(Outcome.REFUSED, node.why_not_serving())
-    if run.kind == Import.Kind.RESTORE:
-        return _decide_restore(run, node, plan)
-    if run.kind == Import.Kind.TRIAL:
+    mates = {mate.file_kind: mate for mate in run.batch_mates().pending().reverse() if not _needs_no_build(mate)}
+    plan = _plan_import(run, [mate for kind, mate in reversed(mates.items()) if kind != run.file_kind])
+    if isinstance(plan, Plan) and plan.missing and plan.companions and node.current:
+        plan = _plan_import(run, [])  # it may do without those that wait for an update
+    if not isinstance(plan, Plan) or run.kind in (Kind.RESTORE, Kind.TRIAL):
         return plan
-    if run.kind == Import.Kind.UPLOAD and (duplicate := _is_duplicate(run, node)):
-        return duplicate
-    if run.kind == Import.Kind.FOLDER and (known := _known_version(node, plan)):
+    if (run.kind == Kind.FOLDER or _lifts_a_block(run)) and (known := _known_version(node, plan)):
         return replace(plan, known=known)
-    if run.watch and run.watch.imported_digest and run.watch.seen_file_id and not run.watch.is_in_force:
+    if (
+        run.watch
+        and not plan.missing
+        and run.watch.imported_digest
+        and run.watch.seen_file_id
+        and not run.watch.is_in_force
+    ):
         plan = replace(plan, previous=(run.watch.seen_file_id, run.watch.imported_digest))
     return _has_failed_before(run, plan) or plan
+
+
+def plan_update(node: Node, target: PackageVersion) -> Plan | Switch | Blocked:
+    """Moving to other code keeps the files in force. An initial file never leaves its package, though."""
+    if clash := pointer.name_clash(node, target):
+        return Blocked(target, clash)
+    keeps_data = node.has_own_data or (node.current is not None and target.package_id == node.package_id)
+    recipe = make_recipe(node, target)
+    if missing := recipe.missing:
+        return Blocked(target, missing) if keeps_data else Switch(target)
+    if not keeps_data and all(file.origin != Origin.OWN for file in recipe.files):
+        return Switch(target)
+    own = InitialData.objects.filter(version=target, from_samples=False)
+    return Plan((recipe,), node.current, fallback=own.first() if recipe.is_initial else None)
+
+
+def make_recipe(
+    node: Node, code: PackageVersion, brought: Sequence[Input] = (), *, beside: Sequence[Input] = ()
+) -> Recipe:
+    """What is `brought` takes the place of what stands `beside` it, and that of the node's own files."""
+    is_running = code == node.package_version
+    at_hand = [file if is_running else _latest_bytes(node, file) for file in node.files_at_hand(code).values()]
+    files = tuple(code.kinds.choose([*brought, *beside, *at_hand]).values())
+    recipe = Recipe(code, files, tuple(code.kinds.choose(brought).values()))
+    # Code that has read a file once does not fail on it now, and may say what is wrong with the others.
+    proven = {file.sha256 for file in at_hand if is_running} | {file.file_id for file in code.files.all()}
+    unproven = (file for file in files if file.is_initial and (recipe.is_initial or file.sha256 not in proven))
+    return replace(recipe, secret=next(unproven, None))
 
 
 def _decide_update(run: Import, node: Node) -> Decision:
@@ -93,94 +84,100 @@ def _decide_update(run: Import, node: Node) -> Decision:
     return plan_update(node, latest)
 
 
-def plan_update(node: Node, target: PackageVersion) -> Plan:
-    """Moving to other code keeps the file in force. An initial file never leaves its package, though."""
-    current = node.current
-    if current is None or (node.is_on_initial_data and target.package_id != node.package_id):
-        return _plan(node, "", "", [target])
-    plan = _plan(node, latest_bytes(node, current.file_id), current.file_name, [target])
-    if not node.is_on_initial_data:
+def _needs_no_build(run: Import) -> Settled | None:
+    match run.kind:
+        case Kind.UPLOAD if not _lifts_a_block(run):
+            return duplicates.find(run)
+        case Kind.FOLDER:
+            return _is_folder_file_outdated(run)
+        case Kind.RESTORE if _origin(run) == Origin.INITIAL and not _came_in(run, version__package=run.node.package_id):
+            # This package could read columns that the other one left out.
+            reason = note(
+                "%(file)s is the initial file of another package: choose that package instead.", file=run.file_name
+            )
+            return Settled(Outcome.REFUSED, reason)
+    return None
+
+
+def _plan_import(run: Import, companions: Sequence[Import]) -> Plan | Settled:
+    node, codes, obstacle = run.node, run.node.approved_versions(), None
+    if clash := pointer.name_clash(node, codes[0]):
+        obstacle = codes.pop(0), clash
+    brought = tuple(_brought_by(each) for each in (run, *companions))
+    recipes = [make_recipe(node, code, brought, beside=_tried_earlier(run)) for code in codes]
+    recipes = [recipe for recipe in recipes if len(recipe.new_files) == len(brought)]
+    if not recipes:
+        unread = note("%(file)s is not among the files that the package now reads.", file=run.file_name)
+        return Settled(Outcome.REFUSED, clash or unread)
+
+    first = recipes[0]
+    if first.missing and first.code != node.package_version:
+        obstacle = first.code, first.missing
+    complete = tuple(recipe for recipe in recipes if not recipe.missing)
+    plan = Plan(complete, node.current, brought, tuple(companions), obstacle)
+    if complete:
         return plan
-    return replace(plan, is_initial=True, fallback=InitialData.objects.filter(version=target).first())
+    return replace(plan, recipes=(Recipe(first.code, first.new_files, first.new_files),), missing=first.missing)
 
 
-def _decide_restore(run: Import, node: Node, plan: Plan) -> Decision:
-    shipped = InitialData.objects.filter(file=run.file_id)
-    if not shipped.exists() or node.versions.filter(file=run.file_id, is_initial=False).exists():
-        return plan
-    if shipped.filter(version__package=node.package_id).exists():
-        return replace(plan, is_initial=plan.file == run.file_id)
-    # This package could read columns that the other one left out.
-    reason = note("%(file)s is the initial file of another package: choose that package instead.", file=run.file_name)
-    return Settled(Outcome.REFUSED, reason)
+def _brought_by(run: Import) -> Input:
+    file = run.as_input()
+    return _latest_bytes(run.node, replace(file, origin=_origin(run))) if run.kind == Kind.RESTORE else file
 
 
-def _plan(node: Node, file: str, file_name: str, versions: list[PackageVersion]) -> Plan:
-    if versions and (clash := pointer.name_clash(node, versions[0])):
-        return Plan(file, file_name, tuple(versions[1:]), node.current, (versions[0], clash))
-    return Plan(file, file_name, tuple(versions), node.current)
+def _tried_earlier(run: Import) -> list[Input]:
+    """A test keeps the files of other kinds that it was given before, the latest first."""
+    if run.kind != Kind.TRIAL:
+        return []
+    earlier = run.batch_mates().filter(result__in=[Outcome.IMPORTED, Outcome.INCOMPLETE])
+    return [mate.as_input() for mate in earlier.reverse()]
 
 
-def latest_bytes(node: Node, sha256: str) -> str:
+def _origin(run: Import) -> str:
+    """A file that came with a package stays its owners', unless somebody has also handed it in."""
+    origins = set(run.node.files.filter(file=run.file_id).values_list("origin", flat=True))
+    if Origin.OWN in origins:
+        return Origin.OWN
+    return Origin.INITIAL if _came_in(run) and Origin.SAMPLE not in origins else next(iter(origins), Origin.OWN)
+
+
+def _came_in(run: Import, **package: int) -> bool:
+    return PackageFile.objects.filter(file=run.file_id, origin=Origin.INITIAL, **package).exists()
+
+
+def _latest_bytes(node: Node, file: Input) -> Input:
     """A folder's file that gave the same rows may have gained a column, which other code would read."""
-    watch = node.get_watch()
-    return watch.resaved_file_id if watch and watch.resaved_file_id and watch.imported_sha256 == sha256 else sha256
+    resaved: Mapping[str, str | None] = {watch.imported_sha256: watch.resaved_file_id for watch in node.watches}
+    return replace(file, sha256=sha256, origin=Origin.OWN) if (sha256 := resaved.get(file.sha256)) else file
 
 
-def _is_folder_file_outdated(run: Import, node: Node) -> Settled | None:
+def _is_folder_file_outdated(run: Import) -> Settled | None:
     watch = run.watch
-    if watch is None or node.folder is None or not node.folder.pipelines.filter(pk=node.pipeline_id).exists():
+    if watch is None or not watch.feed.is_granted:
         return Settled(Outcome.REFUSED, note("The node no longer reads this file from a folder."))
     if run.is_retry and (watch.failure is None or watch.seen_file_id != run.file_id):
         return Settled(Outcome.REFUSED, note("The folder's file has changed since it failed."))
     return None
 
 
-def _is_duplicate(run: Import, node: Node) -> Settled | None:
-    if version := _current_or_latest(node, node.versions.filter(file=run.file_id)):
-        if version.is_current:
-            text = note(
-                "%(file)s is already the current data, as version %(number)s.",
-                file=run.file_name,
-                number=version.number,
-            )
-        elif version.is_held:
-            text = version.why_held()
-        else:
-            text = note(
-                "%(file)s was already imported, as version %(number)s, and does not become current. "
-                "An editor can choose that version with Make current.",
-                file=run.file_name,
-                number=version.number,
-            )
-        return Settled(Outcome.DUPLICATE, text, version.number)
-    if not run.by_editor and (pruned := node.pruned_files.filter(sha256=run.file_id).first()):
-        text = note(
-            "%(file)s was already imported, as version %(number)s, which is no longer kept. "
-            "Only an editor can import it again.",
-            file=run.file_name,
-            number=pruned.number,
-        )
-        return Settled(Outcome.DUPLICATE, text, pruned.number)
-    return None
+def _lifts_a_block(run: Import) -> bool:
+    """The good file that an editor has to hand, when the folder's fails, is most often one that was imported before."""
+    blocking = Watch.objects.filter(feed__node=run.node, feed__kind=run.file_kind, is_blocking=True)
+    return run.kind == Kind.UPLOAD and run.by_editor and blocking.exists()
 
 
 def _known_version(node: Node, plan: Plan) -> DataVersion | None:
-    if node.package_version not in plan.candidates:
+    recipe = next((recipe for recipe in plan.recipes if recipe.code == node.package_version), None)
+    if recipe is None:
         return None
-    kept = node.versions.filter(file=plan.file, package_version=node.package_version, review=Review.NONE)
-    return _current_or_latest(node, kept)
-
-
-def _current_or_latest(node: Node, versions: QuerySet[DataVersion]) -> DataVersion | None:
-    return versions.filter(pk=node.current_id or 0).first() or versions.first()
+    kept = node.versions.filter(files__file=plan.lead.sha256, package_version=recipe.code, review=Review.NONE)
+    same = [version for version in kept.prefetch_related("files") if recipe.is_that_of(version)]
+    return node.current if node.current in same else next(iter(same), None)
 
 
 def _has_failed_before(run: Import, plan: Plan) -> FailedBefore | None:
     if run.is_retry:
         return None
-    same = run.node.imports.filter(
-        kind__in=[Import.Kind.UPLOAD, Import.Kind.FOLDER], file=plan.file, tried_with=plan.signature
-    )
+    same = run.node.imports.filter(kind__in=[Kind.UPLOAD, Kind.FOLDER], file=run.file_id, tried_with=plan.signature)
     earlier = same.first()
     return FailedBefore(earlier, plan) if earlier and earlier.result == Outcome.FAILED else None

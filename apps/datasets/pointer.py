@@ -1,13 +1,18 @@
 """Moving a node's pointer, and what must follow it. Everything here runs under the write lock."""
 
+from collections.abc import Collection
+
 from django.db import transaction
+from django.db.models import QuerySet
 
 from apps.core import audit, revision
 from apps.core.actors import SYSTEM
 from apps.core.errors import Refused
 from apps.core.notes import Note, note
-from apps.datasets.models import DataVersion, Node, Review
+from apps.datasets import feeds
+from apps.datasets.models import DataVersion, Node
 from apps.datasets.pins import versions_in_use
+from apps.packages.inputs import ONLY_KIND
 from apps.packages.models import InitialData, PackageVersion
 from apps.pipelines.sources import require_distinct_names
 
@@ -18,15 +23,10 @@ def point_to(node: Node, version: DataVersion) -> None:
 
 
 def point_to_initial_data(node: Node, package_version: PackageVersion | None) -> None:
-    """Run `package_version` on its own initial data, or on none if it has none. For a node with no file to keep."""
-    version = None
-    if package_version and (initial := InitialData.objects.filter(version=package_version).first()):
-        if node.versions.exists():
-            node.last_number += 1
-        version = node.versions.create(
-            number=node.last_number, package_version=package_version, is_initial=True, **initial.built_values()
-        )
-    _move(node, package_version, version)
+    """Run `package_version` on the data that it came with, or on none. For a node with no file to keep."""
+    initial = InitialData.objects.filter(version=package_version).first()
+    is_for_this_node = initial and (not initial.from_samples or node.first_of_id == initial.version.package_id)
+    _move(node, package_version, _copy(initial, node) if initial and is_for_this_node else None)
     prune(node)
 
 
@@ -44,9 +44,14 @@ def name_clash(node: Node, package_version: PackageVersion) -> Note | None:
     return None
 
 
-def pass_over_held_versions(node: Node, *, only_initial: bool = False) -> None:
+def held_versions(node: Node, kinds: Collection[str]) -> QuerySet[DataVersion]:
+    """Those that a newer file of these kinds overtakes. Another kind's file stays held."""
     held = node.versions.awaiting_review()
-    (held.filter(is_initial=True) if only_initial else held).update(review=Review.PASSED_OVER)
+    return (
+        held
+        if ONLY_KIND in kinds
+        else held.filter(pk__in=node.files.filter(is_new=True, kind__in=kinds).values("version"))
+    )
 
 
 def prune(node: Node) -> None:
@@ -56,10 +61,24 @@ def prune(node: Node) -> None:
     for version in node.versions.filter(number__gt=0)[node.keep_versions :]:
         if version.is_current or version.is_held or version.pk in in_use:
             continue
+        for file in version.inputs:
+            node.pruned_files.update_or_create(sha256=file.sha256, defaults={"number": version.number})
         version.delete()
-        node.pruned_files.update_or_create(sha256=version.file_id, defaults={"number": version.number})
         description = note("Deleted version %(number)s, which is past the number to keep.", number=version.number)
         audit.record("node.version_pruned", actor=SYSTEM, subject=node, description=description)
+
+
+def _copy(initial: InitialData, node: Node) -> DataVersion:
+    code = initial.version
+    if initial.from_samples or node.versions.exists():
+        node.last_number += 1
+    version = DataVersion(node=node, number=node.last_number, package_version=code, **initial.built_values())
+    if initial.from_samples:  # real data, whose age an agent must not mistake
+        version.imported_at, version.imported_by_id = code.uploaded_at, code.uploaded_by_id
+    version.is_initial = not initial.from_samples
+    version.save()
+    version.add_files((file.as_input() for file in code.files.all()), new_kinds=code.kinds)
+    return version
 
 
 def _move(node: Node, package_version: PackageVersion | None, version: DataVersion | None) -> None:
@@ -70,4 +89,8 @@ def _move(node: Node, package_version: PackageVersion | None, version: DataVersi
     if is_new_code:
         node.failed_update = node.update_error = None
     node.save()
+    if version is not None:
+        node.files.filter(version=None, kind__in=[file.kind for file in version.inputs]).delete()
+    if is_new_code:
+        feeds.align(node)
     revision.move()

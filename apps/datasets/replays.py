@@ -12,7 +12,8 @@ from apps.core.errors import Refused
 from apps.core.notes import Note, note
 from apps.datasets.building import build_with
 from apps.datasets.models import DataVersion, Node
-from apps.datasets.planning import latest_bytes, plan_update
+from apps.datasets.planning import make_recipe, plan_update
+from apps.datasets.plans import Plan
 from apps.packages.models import BuiltData, PackageVersion, Status
 from apps.pipelines.models import Call
 from apps.sandbox.errors import ScriptFailed
@@ -57,7 +58,7 @@ def replay_update(*, actor: Actor, node: Node, package_version: PackageVersion) 
     _require_approved(current)
     description = note("Tried on a copy of the data of %(node)s.", node=node)
     audit.record("package.tried", actor=actor, subject=package_version, description=description)
-    return _replay(node, (current.package_version, current), (package_version, _rebuild(current, package_version)))
+    return _replay(node, (current.package_version, current), (package_version, _rebuild(node, package_version)))
 
 
 def recent_calls(node: Node) -> Calls:
@@ -72,16 +73,19 @@ def _require_approved(version: DataVersion) -> None:
         raise Refused(note("%(version)s is revoked, and may not run.", version=version.package_version))
 
 
-def _rebuild(current: DataVersion, package_version: PackageVersion) -> BuiltData:
+def _rebuild(node: Node, package_version: PackageVersion) -> BuiltData:
+    recipe = make_recipe(node, package_version)
+    if recipe.missing:
+        raise Refused(recipe.missing)
     try:
-        return build_with(package_version, latest_bytes(current.node, current.file_id), current.file_name)[0]
+        return build_with(recipe)[0]
     except ScriptFailed as failure:
-        if fallback := plan_update(current.node, package_version).fallback:
-            return fallback
+        if isinstance(plan := plan_update(node, package_version), Plan) and plan.fallback:
+            return plan.fallback
         reason = note(
             "%(version)s cannot import %(file)s: %(cause)s",
             version=package_version,
-            file=current.file_name,
+            file=", ".join(file.name for file in recipe.files),
             cause=failure.message,
         )
         raise Refused(reason) from None

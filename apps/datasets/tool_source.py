@@ -1,7 +1,9 @@
 """A node as calls see it: one package version, one data version, and nothing that needs the database."""
 
+import asyncio
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
 from django.conf import settings
 from django.utils.translation import gettext as _
@@ -12,7 +14,7 @@ from apps.core.actors import Actor
 from apps.core.notes import Note
 from apps.core.snapshots import SnapshotCache, current_revision
 from apps.datasets.freshness import Freshness
-from apps.datasets.models import Node
+from apps.datasets.models import Feed, Node, Watch
 from apps.datasets.notices import node_notices
 from apps.datasets.pins import Pin, pin_of
 from apps.packages.models import PackageVersion, Status
@@ -49,6 +51,12 @@ _is_approved: SnapshotCache[str, bool] = SnapshotCache(
 class Writers:
     team_ids: frozenset[int]
     user_ids: frozenset[int]
+    patterns: list[str]
+
+    @classmethod
+    def of(cls, holder: Node | Feed, patterns: list[str]) -> Self:
+        teams, users = holder.writer_teams.all(), holder.writer_users.all()
+        return cls(frozenset(team.pk for team in teams), frozenset(user.pk for user in users), patterns)
 
     def include(self, actor: Actor) -> bool:
         return actor.user_id in self.user_ids or not self.team_ids.isdisjoint(actor.team_ids)
@@ -57,8 +65,8 @@ class Writers:
 class NodeSource(ToolSource):
     label = gettext_lazy("Package")
 
-    def __init__(self, node: Node) -> None:
-        running, watch = node.package_version, node.get_watch()
+    def __init__(self, node: Node, watches: Sequence[Watch]) -> None:
+        running = node.package_version
         visible = [tool for tool in (running.tools if running else []) if tool["name"] not in node.hidden_tools]
 
         self.key, self.name, self.is_public = node.source_key, node.slug, node.is_public
@@ -74,28 +82,30 @@ class NodeSource(ToolSource):
             if serving
         )
 
-        self.pin = pin_of(node.current) if serving and node.current else None
+        self.pin = pin_of(node.current, node.current.inputs) if serving and node.current else None
         self._served = Served(self.pin, self.key) if self.pin else None
         self._summary = node.current.summary if node.current else None
         self._notice = Note.join(notices) if (notices := node_notices(node)) else None
-        self._block = watch.failure if watch and watch.is_blocking else None
-        self._freshness = Freshness(watch, is_importing=watch.is_importing) if serving and watch else None
+        self._no_data = None if self.pin else node.why_no_data()
+        blocks = [watch.why_blocking() for watch in watches if watch.is_blocking]
+        self._block = Note.join(blocks, "\n\n") if blocks else None
+        self._freshness = [Freshness(watch, is_importing=watch.is_importing) for watch in watches if serving]
 
-        self._writers = Writers(
-            frozenset(team.pk for team in node.writer_teams.all()),
-            frozenset(user.pk for user in node.writer_users.all()),
-        )
-        self._upload = {
-            "upload_url": settings.HNS_PUBLIC_URL + node.get_upload_url(),
-            "accepts": node.accepted_patterns(),
-        }
+        self._writers = [Writers.of(node, node.accepted_patterns())]
+        self._writers += [
+            Writers.of(feed, node.accepted_patterns([feed.kind])) for feed in node.feeds.all() if feed.kind
+        ]
+        self._upload_url = settings.HNS_PUBLIC_URL + node.get_upload_url()
 
     @property
     def reserved_names(self) -> list[str]:
         return list(self._own_names)
 
     async def prepare(self, context: CallContext) -> bool:
-        return self._freshness is not None and self._follows_folder(context) and await self._freshness.ensure()
+        due = [freshness for freshness in self._freshness if freshness.is_due and self._follows_folder(context)]
+        if due:
+            await asyncio.gather(*(freshness.ensure() for freshness in due))
+        return bool(due)
 
     async def call(self, tool: Tool, arguments: dict[str, Any], context: CallContext) -> Result:
         if self._block and self._follows_folder(context):
@@ -117,7 +127,7 @@ class NodeSource(ToolSource):
 
     def status(self, context: CallContext, *, is_editor: bool) -> dict[str, Any]:
         pin = context.pins.get(self.key, self.pin)
-        problem = self._stopped or self._block or (None if pin else _no_data())
+        problem = self._stopped or self._block or (None if pin else self._no_data)
         optional = {
             "last_change": pin and pin == self.pin and self._summary,
             "notice": self._notice,
@@ -131,8 +141,12 @@ class NodeSource(ToolSource):
             "tools": [tool.name for tool in self.tools],
             "data": pin["receipt"] if pin else None,
             **{name: str(text) for name, text in optional.items() if text},
-            **(self._upload if is_editor or self._writers.include(context.actor) else {}),
+            **self._upload_for(context.actor, is_editor=is_editor),
         }
+
+    def _upload_for(self, actor: Actor, *, is_editor: bool) -> dict[str, Any]:
+        own = [name for writers in self._writers if is_editor or writers.include(actor) for name in writers.patterns]
+        return {"upload_url": self._upload_url, "accepts": list(dict.fromkeys(own))} if own else {}
 
     def _follows_folder(self, context: CallContext) -> bool:
         """An editor trying a tool wants the data as it stands, and a pinned call has had its check."""
@@ -141,7 +155,7 @@ class NodeSource(ToolSource):
     async def _version_for(self, context: CallContext) -> Served:
         if self.key not in context.pins:
             if self._served is None:
-                raise ToolError(self._with_notice(_no_data()))
+                raise ToolError(self._with_notice(str(self._no_data)))
             return self._served
         pin = context.pins[self.key]
         if not await _is_approved.get(pin["package"], await current_revision()):
@@ -153,11 +167,10 @@ class NodeSource(ToolSource):
         return f"{message}\n\n{self._notice}" if self._notice else message
 
 
-def _no_data() -> str:
-    return _("There is no data yet: a file must be imported first.")
-
-
 def load_nodes(pipeline: Pipeline) -> list[NodeSource]:
-    # One query reads each node's code, data and folder state together, so that they belong to the same moment.
+    # The folders' state is read first: an import that ends in between must not make the old data pass for fresh.
+    watches = list(Watch.objects.filter(feed__node__pipeline=pipeline).select_related("feed__node"))
     nodes = pipeline.nodes.with_state().select_related("current__package_version")
-    return [NodeSource(node) for node in nodes.prefetch_related("writer_teams", "writer_users")]
+    nodes = nodes.prefetch_related("current__files", "writer_teams", "writer_users")
+    nodes = nodes.prefetch_related("feeds__writer_teams", "feeds__writer_users")
+    return [NodeSource(node, [watch for watch in watches if watch.feed.node_id == node.pk]) for node in nodes]

@@ -1,5 +1,7 @@
 """Keeping each node on its package's latest approved version."""
 
+from collections.abc import Collection
+from pathlib import PurePosixPath
 from typing import Any
 
 from django.db.models import Q, QuerySet
@@ -8,15 +10,16 @@ from apps.core import audit, leases, revision
 from apps.core.actors import Actor
 from apps.core.errors import Refused
 from apps.core.notes import Note, note
-from apps.datasets import pointer
+from apps.datasets import feeds, pointer
 from apps.datasets.models import Import, Node, Outcome, Watch
+from apps.packages import rights
 from apps.packages.models import Package, PackageVersion
 
 
 def on_decision(*, version: PackageVersion, actor: Actor, **signal: Any) -> None:
     for node in Node.objects.filter(package=version.package_id):
         catch_up(node, actor)
-        retry_folder_file(node)
+        retry_folder_files(node)
 
 
 def on_access_change(*, actor: Actor, package: Package | None = None, **signal: Any) -> None:
@@ -59,8 +62,10 @@ def choose_package(*, actor: Actor, node: Node, package: Package) -> Import | No
         if node.has_own_data:
             return queue_import(node, Import.Kind.UPDATE, user_id=actor.user_id, package=package)
         node.package, node.failed_update, node.update_error = package, None, None
+        node.files.filter(version=None).delete()
         pointer.point_to_initial_data(node, latest)
-        retry_folder_file(node)
+        feeds.align(node)
+        retry_folder_files(node)
         return None
 
 
@@ -81,11 +86,14 @@ def admit_package(node: Node, package: Package, actor: Actor) -> None:
     """An administrator's choice lets the node use the package for good. An editor must have the right already."""
     if actor.is_administrator:
         node.granted_packages.add(package)
-        return
     # Editors choose each other, so adding an owner to one's pipeline must not be enough.
     may_choose = node.may_use(package) and Package.objects.visible_to(actor).filter(pk=package.pk).exists()
     if not may_choose and package not in node.granted_packages.all():
         raise Refused(package.why_not_usable(), field="package")
+    unplaced = Package.objects.filter(pk=package.pk, has_had_node=False)
+    if rights.is_owner(actor, package) and unplaced.update(has_had_node=True):
+        node.first_of = package
+        node.save()
 
 
 def _give_back_package(node: Node, actor: Actor) -> None:
@@ -94,19 +102,20 @@ def _give_back_package(node: Node, actor: Actor) -> None:
     audit.record("node.package_chosen", actor=actor, subject=node, description=description)
     node.refresh_from_db()
     catch_up(node, actor)
-    retry_folder_file(node)
+    retry_folder_files(node)
 
 
 def catch_up(node: Node, actor: Actor) -> Import | None:
     if not node.may_use(node.package):
         return None
+    feeds.align(node)
     latest = node.package.latest_approved()
     if node.failed_update not in (None, latest):
         node.failed_update = node.update_error = None
         node.save()
     if latest is None or latest in (node.package_version, node.failed_update):
         return None
-    if node.current is not None:
+    if node.current is not None or node.files.filter(version=None).exists():
         waiting: Import | None = node.imports.pending().filter(kind=Import.Kind.UPDATE, package=None).first()
         return waiting or queue_import(node, Import.Kind.UPDATE)
     if clash := pointer.name_clash(node, latest):
@@ -128,16 +137,27 @@ def record_failed_update(node: Node, version: PackageVersion, cause: Note, *, no
         node.notify_editors("node.update_failed", note("%(node)s could not be updated", node=node), node.update_error)
 
 
-def retry_folder_file(node: Node) -> None:
-    """Other code may accept the folder's file that failed, or that no approved version could read."""
-    watch, latest = Watch.objects.filter(node=node).first(), node.package.latest_approved()
-    if watch is None or latest is None:
+def retry_folder_files(node: Node) -> None:
+    """Other code may accept a folder's file that failed, or that no approved version could read."""
+    if (latest := node.package.latest_approved()) is None:
         return
-    Watch.objects.filter(pk=watch.pk).update(checked_at=None)
-    if watch.failure and watch.failed_with != latest.sha256:
-        queue_import(
-            node, Import.Kind.FOLDER, watch=watch, file=watch.seen_file, file_name=node.source_file, is_retry=True
-        )
+    watches = Watch.objects.filter(feed__node=node)
+    watches.update(checked_at=None)
+    for watch in watches.exclude(failure=None).exclude(failed_with=latest.sha256):
+        _retry(watch)
+
+
+def retry_other_kinds(node: Node, changed_kinds: Collection[str]) -> None:
+    """A folder's file may have failed only beside a file of another kind, which has now changed."""
+    for watch in Watch.objects.filter(feed__node=node).exclude(failure=None).exclude(feed__kind__in=changed_kinds):
+        if not watch.is_importing:
+            _retry(watch)
+
+
+def _retry(watch: Watch) -> None:
+    feed = watch.feed
+    source = {"file": watch.seen_file, "file_name": PurePosixPath(feed.source_file).name, "file_kind": feed.kind}
+    queue_import(feed.node, Import.Kind.FOLDER, watch=watch, is_retry=True, **source)
 
 
 def queue_import(node: Node, kind: Import.Kind, **values: Any) -> Import:

@@ -2,7 +2,9 @@
 
 import io
 import unicodedata
+from collections.abc import Sequence
 from typing import IO
+from uuid import uuid4
 
 from django.conf import settings
 
@@ -11,39 +13,59 @@ from apps.core.actors import Actor
 from apps.core.errors import Refused
 from apps.core.models import StoredFile
 from apps.core.notes import Note, note
-from apps.datasets import updates
+from apps.datasets import together, updates
 from apps.datasets.models import Import, Node, Outcome
+from apps.packages.inputs import ONLY_KIND, Kinds
 from apps.sandbox.config import MB
-from hns.manifest import is_accepted
+
+MAX_FILES = 30  # as many kinds as a package may have
+
+Content = IO[bytes] | StoredFile
 
 
 def hand_in_file(
-    *, actor: Actor, node: Node, name: str, content: IO[bytes] | StoredFile, is_trial: bool = False
+    *, actor: Actor, node: Node, name: str, content: Content, is_trial: bool = False, batch: str = ""
 ) -> Import:
     """Queue the file's import, or log why it is refused. Either way, the line of the import log to follow.
 
     An editor's trial changes nothing for anyone, and does not count as having seen the file: see `Import.trial_pin`.
     """
-    (node.pipeline.require_editor if is_trial else node.pipeline.require_member)(actor)
-    run = Import(
-        node=node,
-        kind=Import.Kind.TRIAL if is_trial else Import.Kind.UPLOAD,
-        user_id=actor.user_id,
-        file_name=unicodedata.normalize("NFC", name),
-        by_editor=node.pipeline.is_editable_by(actor),
-    )
-    size = content.size if isinstance(content, StoredFile) else content.seek(0, io.SEEK_END)
-    if reason := _why_refused(actor, node, run.file_name) or why_too_large(name, size):
-        run.result, run.message = Outcome.REFUSED, reason
-        leases.end(run)
-        return run
+    return hand_in_files(actor=actor, node=node, contents=[(name, content)], is_trial=is_trial, batch=batch)[0]
 
-    run.file = content if isinstance(content, StoredFile) else files.store(content)
+
+def hand_in_files(
+    *, actor: Actor, node: Node, contents: Sequence[tuple[str, Content]], is_trial: bool = False, batch: str = ""
+) -> list[Import]:
+    """Files of different kinds make one version: all are imported, or none."""
+    (node.pipeline.require_editor if is_trial else node.pipeline.require_member)(actor)
+    shared = {
+        "node": node,
+        "kind": Import.Kind.TRIAL if is_trial else Import.Kind.UPLOAD,
+        "user_id": actor.user_id,
+        "by_editor": node.pipeline.is_editable_by(actor),
+        "batch": batch or (uuid4().hex if len(contents) > 1 else ""),
+    }
+    runs = [Import(file_name=unicodedata.normalize("NFC", name), **shared) for name, _content in contents]
+    for run, (name, content) in zip(runs, contents, strict=True):
+        size = content.size if isinstance(content, StoredFile) else content.seek(0, io.SEEK_END)
+        run.file_kind = _kind_of(node, run.file_name)
+        run.message = _why_refused(actor, run) or why_too_large(name, size)
+
+    refused = [run.file_name for run in runs if run.message]
+    if cause := together.came_with(refused) if refused else together.rivals(runs):
+        for run in runs:
+            run.result, run.message = Outcome.REFUSED, run.message or together.not_imported(run, cause)
+            leases.end(run)
+        return runs
+
+    for run, (_name, content) in zip(runs, contents, strict=True):
+        run.file = content if isinstance(content, StoredFile) else files.store(content)
     # Under the lock, so that ids follow the order in which rows become visible: the node's imports run in that order.
     with revision.locked():
-        run.save()
-        leases.send(run)
-    return run
+        for run in runs:
+            run.save()
+        leases.send(runs[0])
+    return runs
 
 
 def retry_import(*, actor: Actor, failed: Import) -> Import | None:
@@ -62,16 +84,22 @@ def retry_import(*, actor: Actor, failed: Import) -> Import | None:
     with revision.changing():
         description = note("Asked to retry %(file)s.", file=failed.file_name)
         audit.record("node.import_retried", actor=actor, subject=node, description=description)
-        return updates.queue_import(
-            node,
-            Import.Kind(failed.kind),
-            user_id=actor.user_id,
-            file=failed.file,
-            file_name=failed.file_name,
-            watch_id=failed.watch_id,
-            by_editor=True,
-            is_retry=True,
-        )
+        # A test's batch spans its whole conversation.
+        mates = () if failed.kind == Import.Kind.TRIAL else failed.batch_mates().filter(result=failed.result)
+        shared = {"user_id": actor.user_id, "by_editor": True, "is_retry": True, "batch": uuid4().hex}
+        runs = [
+            updates.queue_import(
+                node,
+                Import.Kind(run.kind),
+                file=run.file,
+                file_name=run.file_name,
+                file_kind=run.file_kind,
+                watch_id=run.watch_id,
+                **shared,
+            )
+            for run in (failed, *mates)
+        ]
+        return runs[0]
 
 
 def why_too_large(name: str, size: int) -> Note | None:
@@ -81,19 +109,24 @@ def why_too_large(name: str, size: int) -> Note | None:
     return note("%(file)s is larger than %(limit)s MB (HNS_MAX_FILE_MB).", file=name, limit=limit)
 
 
-def _why_refused(actor: Actor, node: Node, name: str) -> Note | None:
-    if not node.is_writable_by(actor):
-        return note(
-            "%(file)s was not imported: you do not have the right to replace this data. "
-            "An editor of the pipeline can give it to you.",
-            file=name,
-        )
-    if not node.approved_versions():
+def _kind_of(node: Node, name: str) -> str:
+    """By the latest package version that knows the name."""
+    return next((kind for version in node.approved_versions() for kind in version.kinds.named(name)), ONLY_KIND)
+
+
+def _why_refused(actor: Actor, run: Import) -> Note | None:
+    node, name = run.node, run.file_name
+    no_right = note(
+        "%(file)s was not imported: you do not have the right to replace this data. "
+        "An editor of the pipeline can give it to you.",
+        file=name,
+    )
+    if not (writable := node.writable_kinds(actor)):
+        return no_right
+    if not (versions := node.approved_versions()):
         return node.why_not_serving()
-    if not is_accepted(name, patterns := node.accepted_patterns()):
-        return note(
-            "%(file)s was not imported: the file must be named like %(patterns)s.",
-            file=name,
-            patterns=", ".join(patterns),
-        )
-    return None
+    # A name that no version knows is told the patterns of all.
+    kinds = next((version.kinds for version in versions if version.kinds.named(name)), None)
+    if cause := (kinds or Kinds({ONLY_KIND: node.accepted_patterns()})).why_unfit(name):
+        return note("%(file)s was not imported: %(cause)s", file=name, cause=cause)
+    return None if run.file_kind in writable else no_right

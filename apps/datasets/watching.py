@@ -1,5 +1,6 @@
 """What a node remembers of its folder, and who is told when that changes. Everything here runs under the write lock."""
 
+from collections.abc import Collection
 from typing import Any
 
 from django.utils import timezone
@@ -20,18 +21,18 @@ GOOD = {"failure": None, "failed_with": "", "is_blocking": False, "is_superseded
 def update(watch: Watch, **changes: Any) -> None:
     before = Watch.objects.get(pk=watch.pk)
     Watch.objects.filter(pk=watch.pk).update(**changes)
-    watch.refresh_from_db(fields=[field.name for field in Watch._meta.fields if field.name not in ("id", "node")])
+    watch.refresh_from_db(fields=[field.name for field in Watch._meta.fields if field.name not in ("id", "feed")])
     if any(getattr(before, name) != getattr(watch, name) for name in SEEN_BY_CALLS):
         revision.move()
 
-    node = watch.node
+    node = watch.feed.node
     if watch.failure and not before.failure:
         subject = note("The source file of %(node)s fails its import", node=node)
         node.notify_editors("source.failing", subject, watch.failure)
     elif watch.is_unreadable and not before.is_unreadable:
         node.notify_editors("source.unreadable", note("The folder of %(node)s cannot be read", node=node), watch.lag)
     elif before.is_in_trouble and not watch.is_in_trouble:
-        message = note("%(file)s is read and imported again.", file=node.source_file)
+        message = note("%(file)s is read and imported again.", file=watch.feed.source_file)
         node.notify_editors("source.recovered", note("The source of %(node)s has recovered", node=node), message)
 
 
@@ -48,21 +49,30 @@ def send_waiting_checks(watch: Watch) -> None:
 def note_unreadable(watch: Watch, cause: Note, **changes: Any) -> None:
     lag = note(
         "The folder could not be read, so a newer %(file)s may exist. %(cause)s",
-        file=watch.node.source_file,
+        file=watch.feed.source_file,
         cause=cause,
     )
     update(watch, lag=lag, is_unreadable=True, **changes)
 
 
 def note_imported(run: Import, version: DataVersion) -> None:
-    imported = {"imported_sha256": version.file_id, "imported_digest": version.digest, "resaved_file": None}
     if run.watch:
-        update(run.watch, **GOOD, **imported, **_seen(run))
-        return
-    # A rebuild of the folder's file: later saves must be compared with the rows that the new code made of it.
-    watch = Watch.objects.filter(node=run.node).first()
-    if watch and version.file_id in (watch.imported_sha256, watch.resaved_file_id):
-        update(watch, **imported | ({"imported_digest": ""} if watch.failure else {}))
+        update(run.watch, **GOOD, **_imported(run.file_id, version.digest), **_seen(run))
+
+
+def note_waiting(run: Import) -> None:
+    if run.watch:
+        update(run.watch, **GOOD, **_imported(run.file_id, ""), **_seen(run))
+
+
+def note_in_force(version: DataVersion) -> None:
+    """Later saves of a folder's file must be compared with the rows that it gives now, beside other files and code."""
+    for watch in Watch.objects.filter(feed__node=version.node):
+        digest = "" if watch.failure else version.digest
+        if watch.resaved_file_id and version.has_file(watch.resaved_file_id):
+            update(watch, **_imported(watch.resaved_file_id, digest))
+        elif version.has_file(watch.imported_sha256):
+            update(watch, imported_digest=digest)
 
 
 def note_resaved(run: Import) -> None:
@@ -79,16 +89,15 @@ def note_failure(run: Import, message: Note) -> None:
     update(run.watch, failure=message, failed_with=failed_with, imported_digest="", **block, **_seen(run))
 
 
-def note_other_data_chosen(node: Node, *, by_editor: bool) -> None:
-    watch = Watch.objects.filter(node=node).first()
-    if watch and watch.failure:
+def note_other_data_chosen(node: Node, kinds: Collection[str], *, by_editor: bool) -> None:
+    for watch in Watch.objects.filter(feed__node=node, feed__kind__in=kinds).exclude(failure=None):
         update(watch, is_superseded=True, is_blocking=watch.is_blocking and not by_editor)
 
 
 def on_folder_change(*, folder: Folder, settings_changed: bool, **signal: Any) -> None:
     granted = set(folder.pipelines.values_list("pk", flat=True))
-    for watch in Watch.objects.filter(node__folder=folder):
-        if watch.node.pipeline_id not in granted:
+    for watch in Watch.objects.filter(feed__folder=folder):
+        if watch.feed.node.pipeline_id not in granted:
             note_unreadable(watch, not_granted())
         elif settings_changed or watch.is_unreadable:
             update(watch, checked_at=None, tag="", throttled_until=None)
@@ -96,6 +105,10 @@ def on_folder_change(*, folder: Folder, settings_changed: bool, **signal: Any) -
 
 def not_granted() -> Note:
     return note("An administrator has withdrawn this folder from the pipeline.")
+
+
+def _imported(sha256: str | None, digest: str) -> dict[str, Any]:
+    return {"imported_sha256": sha256, "imported_digest": digest, "resaved_file": None}
 
 
 def _seen(run: Import) -> dict[str, Any]:

@@ -6,7 +6,6 @@ from pathlib import PurePosixPath
 from typing import Any
 
 from apps.core import leases
-from apps.core.notes import note
 from apps.datasets import outcomes, together, uploads
 from apps.datasets.models import Import, Node, Outcome
 from apps.jobs.models import Attachment, Delivery, Job, Step
@@ -33,14 +32,9 @@ def hand_in(job: Job, wanted: Mapping[Attachment, Sequence[Node]]) -> None:
             return
         runs = {each: [_hand_in(job, each, node) for node in nodes] for each, nodes in wanted.items()}
         queued = [run for own in runs.values() for run in own if not run.has_ended]
-        nodes = [run.node_id for run in queued]
         if refused := [each.name for each, own in runs.items() if all(run.has_ended for run in own)]:
             together.call_off(queued, together.came_with(refused))
-        elif rivals := [run.file_name for run in queued if nodes.count(run.node_id) > 1]:
-            reason = note(
-                "These files would replace the same data: %(files)s. Attach only one.",
-                files=", ".join(dict.fromkeys(rivals)),
-            )
+        elif reason := together.rivals(queued):
             together.call_off(queued, reason)
         elif len(queued) > 1:
             together.set_aside(queued)
@@ -51,7 +45,11 @@ def hand_in(job: Job, wanted: Mapping[Attachment, Sequence[Node]]) -> None:
 
 def _hand_in(job: Job, attachment: Attachment, node: Node) -> Import:
     name = attachment.name
-    run = uploads.hand_in_file(actor=job.actor, node=node, name=name, content=attachment.file, is_trial=job.is_test)
+    # A test goes on with the files that it was given in earlier messages.
+    batch = f"test {job.conversation_id}" if job.is_test and job.conversation_id else f"job {job.pk}"
+    run = uploads.hand_in_file(
+        actor=job.actor, node=node, name=name, content=attachment.file, is_trial=job.is_test, batch=batch
+    )
     job.steps.create(kind=Step.Kind.IMPORT, node=node.slug, file_name=name, attachment=attachment, run=run)
     _copy_outcome(run)
     return run
@@ -78,6 +76,6 @@ def perform(delivery: Delivery) -> None:
 
 
 def give_up(delivery: Delivery) -> None:
-    for run in delivery.imports.filter(ended_at=None):
+    while run := delivery.imports.filter(ended_at=None).first():
         outcomes.give_up(run)
     delivery.delete()

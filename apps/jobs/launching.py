@@ -56,19 +56,19 @@ def _error_output(node: Node, message: Note) -> Stopped:
 def _check_folders(job: Job, nodes: list[Node]) -> None:
     job.steps.filter(kind=Step.Kind.CHECK).delete()  # those of an attempt that was lost
     # All are asked for first, so that the folders are read side by side.
-    checks = [(node, check) for node in nodes if (check := checking.request_check(node.pk))]
+    checks = [(node, check) for node in nodes for check in checking.request_checks(node)]
     steps = [(node, _follow_check(job, node, check)) for node, check in checks]
     for node, step in steps:
         # Read from the watch, because a failure outlasts a folder that has since become unreadable.
-        if blocked := Watch.objects.filter(node=node, is_blocking=True).first():
-            raise _error_output(node, blocked.failure)
+        if blocked := Watch.objects.filter(feed__node=node, is_blocking=True).first():
+            raise _error_output(node, blocked.why_blocking())
         if step.outcome == Outcome.UNAVAILABLE:
             raise _error_output(node, step.message)
 
 
 def _follow_check(job: Job, node: Node, check: Check) -> Step:
     leases.wait(check, math.inf)
-    step = Step(job=job, kind=Step.Kind.CHECK, node=node.slug, file_name=node.source_file, run=check.run)
+    step = Step(job=job, kind=Step.Kind.CHECK, node=node.slug, file_name=check.watch.feed.source_file, run=check.run)
     if check.run is None and check.outcome == Outcome.FAILED:
         step.log = (
             node.imports.filter(watch=check.watch_id, result=Outcome.FAILED).values_list("log", flat=True).first() or ""
@@ -134,8 +134,8 @@ def _not_taken(name: str) -> Note:
 
 
 def _expected_names(job: Job, nodes: list[Node]) -> Note:
-    open_nodes = [node for node in nodes if node.accepts_attachments and node.is_writable_by(job.actor)]
-    if patterns := dict.fromkeys(pattern for node in open_nodes for pattern in node.accepted_patterns()):
+    open_nodes = [node for node in nodes if node.accepts_attachments]
+    if patterns := dict.fromkeys(pattern for node in open_nodes for pattern in node.patterns_for(job.actor)):
         return note("To replace the data, attach a file named like %(patterns)s.", patterns=", ".join(patterns))
     return note("To replace the data, use its upload page.")
 

@@ -51,7 +51,7 @@ def _calls(since: datetime) -> Iterator[GaugeMetricFamily]:
 def _outcomes(since: datetime) -> Iterator[GaugeMetricFamily]:
     for name, ended, pipeline in (
         ("imports", Import.objects.all(), "node__pipeline__slug"),
-        ("checks", Check.objects.filter(run=None), "watch__node__pipeline__slug"),
+        ("checks", Check.objects.filter(run=None), "watch__feed__node__pipeline__slug"),
         ("jobs", Job.objects.all(), "pipeline__slug"),
     ):
         rows = ended.filter(ended_at__gte=since).order_by().values_list(pipeline, "result").annotate(Count("pk"))
@@ -85,8 +85,8 @@ def _nodes() -> Iterator[GaugeMetricFamily]:
         ("source_unreadable", "1 while the folder cannot be read.", "is_unreadable"),
         ("source_check_timestamp_seconds", "When the folder was last checked.", "checked_at"),
     ):
-        rows = watches.values_list("node__pipeline__slug", "node__slug", column)
-        yield _gauge(name, meaning, ["pipeline", "node"], rows)
+        rows = watches.values_list("feed__node__pipeline__slug", "feed__node__slug", "feed__kind", column)
+        yield _gauge(name, meaning, ["pipeline", "node", "kind"], rows)
 
 
 def _gauge(name: str, meaning: str, labels: list[str], rows: Iterable[Sequence[Any]]) -> GaugeMetricFamily:

@@ -10,8 +10,8 @@ from rest_framework.response import Response
 from rest_framework.routers import SimpleRouter
 
 from apps.accounts.api import users_field
-from apps.core import api
-from apps.packages import rights, services
+from apps.core import api, files
+from apps.packages import rights, samples, services
 from apps.packages.models import Package, PackageVersion
 from apps.packages.uploads import upload_package
 
@@ -29,7 +29,8 @@ class PackageVersionSerializer(api.ModelSerializer):
     sha256 = serializers.CharField()
     accepts = serializers.ListField(child=serializers.CharField())
     tools = serializers.ListField(child=serializers.DictField())
-    examples = serializers.ListField(child=serializers.DictField())
+    files = serializers.DictField(source="kinds", help_text="What each kind of file accepts. An only kind is unnamed.")
+    examples = serializers.SerializerMethodField(help_text="Those that ran on samples are for the package's owners.")
 
     class Meta:
         model = PackageVersion
@@ -41,10 +42,21 @@ class PackageVersionSerializer(api.ModelSerializer):
             "title",
             "instructions",
             "accepts",
+            "files",
             "tools",
             "examples",
             "uploaded_at",
         ]
+
+    def get_examples(self, version: PackageVersion) -> list[dict[str, Any]]:
+        return samples.examples_seen_by(self.context["request"].auth, version)
+
+
+class UploadSerializer(api.FileSerializer):
+    samples = serializers.ListField(
+        child=serializers.FileField(), default=[], max_length=50, help_text="Files to try it on: one of each kind."
+    )
+    keeps_samples = serializers.BooleanField(default=False, help_text="Use its earlier samples for the other kinds.")
 
 
 class DecisionSerializer(api.Strict):
@@ -67,15 +79,18 @@ class PackageViewSet(AuthorViewSet):
         return Package.objects.visible_to(self.actor).prefetch_related("owners")
 
     @extend_schema(
-        request={"multipart/form-data": api.FileSerializer},
+        request={"multipart/form-data": UploadSerializer},
         responses={200: PackageVersionSerializer, 201: PackageVersionSerializer, 422: api.ErrorSerializer},
     )
     def create(self, request: Request) -> Response:
         """Upload a zip for approval. Content that is already there answers 200, with the version that it is."""
-        version, is_new = upload_package(actor=self.actor, content=self.validated(api.FileSerializer)["file"])
-        return Response(
-            PackageVersionSerializer(version).data, status.HTTP_201_CREATED if is_new else status.HTTP_200_OK
+        values = self.validated(UploadSerializer)
+        given = [samples.Sample(files.store(file), file.name) for file in values["samples"]]
+        version, is_new = upload_package(
+            actor=self.actor, content=values["file"], samples=given, keeps_samples=values["keeps_samples"]
         )
+        body = PackageVersionSerializer(version, context=self.get_serializer_context()).data
+        return Response(body, status.HTTP_201_CREATED if is_new else status.HTTP_200_OK)
 
     def partial_update(self, request: Request, name: str) -> Response:
         self.actor.require_administrator()
@@ -94,7 +109,7 @@ class PackageVersionViewSet(AuthorViewSet):
 
     def get_queryset(self) -> QuerySet[PackageVersion]:
         package = Package.objects.visible_to(self.actor).get(name=self.kwargs["name"])
-        return PackageVersion.objects.visible_to(self.actor).filter(package=package)
+        return PackageVersion.objects.visible_to(self.actor).filter(package=package).prefetch_related("files")
 
     @extend_schema(request=DecisionSerializer)
     @action(detail=True, methods=["post"])

@@ -10,6 +10,7 @@ from apps.core.actors import Actor
 from apps.core.fields import JsonTextField
 from apps.core.models import StoredFile
 from apps.core.notes import Note, note
+from apps.packages.inputs import ONLY_KIND, Input, Kinds, Origin
 
 
 class Status(models.TextChoices):
@@ -34,7 +35,7 @@ class Package(models.Model):
         verbose_name=_("owners"),
         related_name="packages",
         blank=True,
-        help_text=_("They can upload new versions, and download the zip and its initial file."),
+        help_text=_("They can upload new versions, and download the zip, its initial files and its samples."),
     )
     is_shared = models.BooleanField(
         _("shared"),
@@ -44,6 +45,7 @@ class Package(models.Model):
             "Otherwise only its owners and the administrators may."
         ),
     )
+    has_had_node = models.BooleanField(default=False, editable=False, help_text="Only the first one gets its samples.")
 
     objects = PackageQuerySet.as_manager()
 
@@ -61,7 +63,14 @@ class Package(models.Model):
         )
 
     def latest_approved(self) -> "PackageVersion | None":
-        return self.versions.filter(status=Status.APPROVED).first()
+        prefetched = getattr(self, "newest_approved", None)
+        return next(iter(self.versions.filter(status=Status.APPROVED)[:1] if prefetched is None else prefetched), None)
+
+
+def with_latest_approved(lookup: str) -> models.Prefetch:  # type: ignore[type-arg]
+    """For lists: it spares `latest_approved` its query, on the packages that `lookup` leads to."""
+    newest = PackageVersion.objects.filter(status=Status.APPROVED)[:1]
+    return models.Prefetch(f"{lookup}__versions", newest, to_attr="newest_approved")
 
 
 class PackageVersionQuerySet(models.QuerySet["PackageVersion"]):
@@ -84,6 +93,7 @@ class PackageVersion(models.Model):
     title = models.CharField(_("title"), max_length=200, blank=True)
     instructions = models.TextField(_("instructions"), blank=True)
     accepts = JsonTextField(_("accepted files"), default=list)
+    declaration = JsonTextField(default=dict, help_text="The keys of its hns.toml, for the forms that reopen it.")
     steps = JsonTextField(_("import steps"), default=list)
     tools = JsonTextField(_("tools"), default=list)
     examples = JsonTextField(_("examples"), default=list)
@@ -116,9 +126,44 @@ class PackageVersion(models.Model):
     def tool_names(self) -> list[str]:
         return [tool["name"] for tool in self.tools]
 
+    @property
+    def kinds(self) -> Kinds:
+        declared = {kind: options["accepts"] for kind, options in self.declaration.get("files", {}).items()}
+        return Kinds(declared or {ONLY_KIND: self.accepts})
+
+
+class FileOfKind(models.Model):
+    kind = models.CharField(_("kind"), max_length=64, blank=True)
+    file = models.ForeignKey(StoredFile, models.PROTECT, related_name="+")
+    name = models.CharField(_("file"), max_length=255)
+    origin = models.CharField(max_length=10, choices=Origin, blank=True)
+
+    class Meta:
+        abstract = True
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def is_sample(self) -> bool:
+        return self.origin == Origin.SAMPLE
+
+    def as_input(self) -> Input:
+        return Input(self.kind, self.file_id, self.name, self.origin)
+
+
+class PackageFile(FileOfKind):
+    """An initial file, which came in the zip, or a sample, which came beside it. Only owners may read either."""
+
+    version = models.ForeignKey(PackageVersion, models.CASCADE, related_name="files")
+
+    class Meta:
+        ordering = ["pk"]
+        constraints = [models.UniqueConstraint(fields=["version", "kind"], name="one_package_file_per_kind")]
+
 
 class BuiltData(models.Model):
-    """What a package's import steps made of one file."""
+    """What a package's import steps made of one file of each kind. `file` is the one that it is known by."""
 
     file = models.ForeignKey(StoredFile, models.PROTECT, related_name="+")
     file_name = models.CharField(_("file"), max_length=255)
@@ -139,6 +184,7 @@ class InitialData(BuiltData):
     """Built once, at inspection, so that a node answers the moment its package is approved."""
 
     version = models.OneToOneField(PackageVersion, models.CASCADE, related_name="initial")
+    from_samples = models.BooleanField(default=False, help_text="If so, it is for the package's first node alone.")
 
     def __str__(self) -> str:
         return self.file_name

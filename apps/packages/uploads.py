@@ -2,6 +2,7 @@
 
 import io
 import shutil
+from collections.abc import Container, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import IO, Any
 
@@ -13,37 +14,56 @@ from apps.core.actors import Actor
 from apps.core.errors import Refused
 from apps.core.notes import Note, note
 from apps.packages import rights
+from apps.packages.inputs import Input, Kinds, Origin
 from apps.packages.models import InitialData, Package, PackageVersion
+from apps.packages.samples import Sample, latest_samples, sort_samples
 from apps.sandbox.archive import Archive
 from apps.sandbox.errors import ScriptFailed
-from apps.sandbox.operations import Imported, Inspection, inspect_package
+from apps.sandbox.operations import Imported, Inspection, Source, inspect_package, read_manifest
+from hns.manifest import Manifest
 
 
-def upload_package(*, actor: Actor, content: IO[bytes]) -> tuple[PackageVersion, bool]:
-    """The version, and whether it is new. Nothing is stored until the zip has passed its inspection."""
+def upload_package(
+    *, actor: Actor, content: IO[bytes], samples: Sequence[Sample] = (), keeps_samples: bool = False
+) -> tuple[PackageVersion, bool]:
+    """The version, and whether it is new. Nothing is kept until the zip has passed its inspection.
+
+    With `keeps_samples`, the package's latest samples serve for the kinds that `samples` leaves out.
+    """
     rights.require_author(actor)
+    config = settings.HNS_SANDBOX.speaking(get_language())
     with files.scratch() as scratch:
         zipped, data = scratch / "package.zip", scratch / "data"
         with zipped.open("wb") as target:
             shutil.copyfileobj(content, target)
         try:
-            with Archive(zipped, settings.HNS_SANDBOX.limits) as archive:
+            with Archive(zipped, config.limits) as archive:
                 digest = archive.content_digest
-            if known := _same_content(actor, digest):
+            if known := _same_content(actor, digest, samples):
                 return known, False
-            inspection = inspect_package(settings.HNS_SANDBOX.speaking(get_language()), zipped, data=data)
+            chosen = {}
+            if samples or keeps_samples:
+                chosen = _choose_samples(actor, read_manifest(config, zipped), samples, keeps_samples)
+            inspection = inspect_package(config, zipped, data=data, samples=as_sources(chosen.values()))
         except ScriptFailed as failure:
             raise Refused(Note.verbatim(failure.message), field="file") from None
 
-        _require_free_version(actor, inspection)
+        _require_free_version(actor, inspection.manifest)
         stored = files.store_path(zipped)
-        initial = _store_initial_data(inspection, zipped, data)
+        inputs = [*chosen.values(), *_store_initial_files(inspection.manifest, zipped, but=chosen)]
+        built = inspection.initial and store_built_data(inspection.initial, data)
 
     with revision.changing():
-        if known := _same_content(actor, digest):
+        if known := _same_content(actor, digest, samples):
             return known, False
-        _require_free_version(actor, inspection)
-        return _create_version(actor, inspection, stored.sha256, digest, initial), True
+        _require_free_version(actor, inspection.manifest)
+        version = _create_version(actor, inspection, stored.sha256, digest)
+        _attach_files(version, inputs, built)
+        return version, True
+
+
+def as_sources(inputs: Iterable[Input]) -> dict[str, Source]:
+    return {file.kind: Source(files.local_path(file.sha256), file.name) for file in inputs}
 
 
 def store_built_data(imported: Imported, data: Path) -> dict[str, Any]:
@@ -57,24 +77,55 @@ def store_built_data(imported: Imported, data: Path) -> dict[str, Any]:
     }
 
 
-def _store_initial_data(inspection: Inspection, zipped: Path, data: Path) -> InitialData | None:
-    name = inspection.manifest.initial
-    if inspection.initial is None or name is None:
-        return None
+def _choose_samples(
+    actor: Actor, manifest: Manifest, samples: Sequence[Sample], keeps_samples: bool
+) -> dict[str, Input]:
+    _require_free_version(actor, manifest)  # before a stranger's code sees the package's samples
+    kinds = Kinds.of(manifest)
+    package = Package.objects.filter(name=manifest.name).first()
+    earlier = latest_samples(actor=actor, package=package) if package and keeps_samples else {}
+    kept = kinds.choose(sample.as_input() for sample in earlier.values())
+    return {kind: file for kind, file in kept.items() if not manifest.kinds[kind].initial} | sort_samples(
+        samples, kinds
+    )
+
+
+def _store_initial_files(manifest: Manifest, zipped: Path, *, but: Container[str]) -> Iterator[Input]:
     with Archive(zipped, settings.HNS_SANDBOX.limits) as archive:
-        source = files.store(io.BytesIO(archive.read(name)))
-    return InitialData(file=source, file_name=Path(name).name, **store_built_data(inspection.initial, data))
+        for kind, options in manifest.kinds.items():
+            if options.initial and kind not in but:
+                stored = files.store(io.BytesIO(archive.read(options.initial)))
+                yield Input(kind, stored.sha256, Path(options.initial).name, Origin.INITIAL)
 
 
-def _same_content(actor: Actor, digest: str) -> PackageVersion | None:
+def _attach_files(version: PackageVersion, inputs: list[Input], built: dict[str, Any] | None) -> None:
+    kept = [
+        version.files.create(kind=file.kind, file_id=file.sha256, name=file.name, origin=file.origin)
+        for file in version.kinds.choose(inputs).values()
+    ]
+    if built:
+        from_samples = any(file.is_sample for file in kept)
+        InitialData.objects.create(
+            version=version, file_id=kept[0].file_id, file_name=kept[0].name, from_samples=from_samples, **built
+        )
+
+
+def _same_content(actor: Actor, digest: str, samples: Sequence[Sample]) -> PackageVersion | None:
     version = PackageVersion.objects.filter(content_digest=digest).first()
-    if version:
-        rights.require_owner(actor, version.package)
+    if version is None:
+        return None
+    rights.require_owner(actor, version.package)
+    if other := next((each for each in samples if not version.files.filter(file=each.file).exists()), None):
+        reason = note(
+            "%(version)s was already uploaded, without the sample %(file)s. Raise the version in hns.toml.",
+            version=version,
+            file=other.name,
+        )
+        raise Refused(reason, field="samples")
     return version
 
 
-def _require_free_version(actor: Actor, inspection: Inspection) -> None:
-    manifest = inspection.manifest
+def _require_free_version(actor: Actor, manifest: Manifest) -> None:
     if package := Package.objects.filter(name=manifest.name).first():
         rights.require_owner(actor, package)
         if package.versions.filter(version=manifest.version).exists():
@@ -89,9 +140,7 @@ def _require_free_version(actor: Actor, inspection: Inspection) -> None:
             )
 
 
-def _create_version(
-    actor: Actor, inspection: Inspection, sha256: str, digest: str, initial: InitialData | None
-) -> PackageVersion:
+def _create_version(actor: Actor, inspection: Inspection, sha256: str, digest: str) -> PackageVersion:
     manifest = inspection.manifest
     package, is_new = Package.objects.get_or_create(name=manifest.name)
     if is_new and actor.user_id:
@@ -102,15 +151,13 @@ def _create_version(
         content_digest=digest,
         title=manifest.title,
         instructions=manifest.instructions,
-        accepts=manifest.accepts,
+        accepts=Kinds.of(manifest).patterns,
+        declaration=manifest.declared(),
         steps=list(inspection.steps),
         tools=[tool.model_dump(mode="json") for tool in inspection.tools],
         examples=[example.model_dump(mode="json") for example in inspection.examples],
         uploaded_by_id=actor.user_id,
     )
-    if initial:
-        initial.version = version
-        initial.save()
     description = note("Uploaded, with the SHA-256 %(sha256)s.", sha256=sha256)
     audit.record("package.uploaded", actor=actor, subject=version, description=description)
     if not actor.is_administrator:

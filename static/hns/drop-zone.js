@@ -28,7 +28,7 @@ for (const form of document.querySelectorAll("[data-drop-zone]")) {
   document.addEventListener("dragover", withFiles());
   document.addEventListener("dragleave", withFiles());
   document.addEventListener("drop", withFiles((files) => {
-    if (files.length !== 1) return say(form.dataset.oneFile);
+    if (files.length > 1 && !input.multiple) return say(form.dataset.oneFile);
     input.files = files;
     say();
     button.focus();
@@ -38,7 +38,7 @@ for (const form of document.querySelectorAll("[data-drop-zone]")) {
 
   form.addEventListener("submit", (event) => {
     event.preventDefault();
-    if (input.files[0].size > Number(form.dataset.maxBytes)) return say(form.dataset.tooLarge);
+    if ([...input.files].some(({ size }) => size > Number(form.dataset.maxBytes))) return say(form.dataset.tooLarge);
     const request = new XMLHttpRequest(); // fetch() does not tell how much has been sent
     request.upload.onprogress = ({ loaded, total }) => (progress.value = loaded / total);
     request.onload = () => (request.status === 200 ? location.assign(request.responseURL) : fail(form.dataset.notSent));

@@ -3,8 +3,11 @@
 
   // Once something is edited, the Save button stays in view.
   form.addEventListener("input", () => form.classList.add("edited"));
+  if (form.elements.folder) offerFiles(form);
+}
 
-  // A list of the chosen folder's accepted files takes the place of the box where the file's name is typed.
+// A list of the chosen folder's accepted files takes the place of the box where the file's name is typed.
+function offerFiles(form) {
   const { folder, source_file: typed } = form.elements;
   const picker = Object.assign(document.createElement("select"), { id: "file-picker", hidden: true });
   const status = Object.assign(document.createElement("p"), { className: "helptext", role: "status" });
@@ -19,8 +22,8 @@
   const listFiles = async () => {
     const chosen = folder.value;
     for (const name of ["source_file", "max_age_seconds", "rest_minutes"]) {
-      const field = form.elements[name].closest(".field");
-      field.hidden = !chosen && !field.querySelector(".errorlist");
+      const field = form.elements[name]?.closest(".field");
+      if (field) field.hidden = !chosen && !field.querySelector(".errorlist");
     }
     usePicker(false);
     if (!chosen) return;

@@ -117,7 +117,7 @@ def _nodes(actor: Actor, pipeline: Pipeline, lead: Place) -> list[dict[str, Any]
             "title": (node.package_version and node.package_version.title) or node.slug,
             "version": node.current,
             "is_used": node.is_public and (lead.uses_public_sources or node.source_key in lead.sources),
-            "accepts": node.accepted_patterns() if node.accepts_attachments and node.is_writable_by(actor) else [],
+            "accepts": node.patterns_for(actor) if node.accepts_attachments else [],
             "is_always_held": node.would_hold(is_suspicious=False),
         }
         for node in Node.objects.filter(pipeline=pipeline).select_related("current", "package_version")

@@ -6,7 +6,7 @@ from django.db.models import Exists, OuterRef, Prefetch, Q, QuerySet
 
 from apps.agents.models import Assignment
 from apps.core.actors import Actor
-from apps.datasets.models import Node
+from apps.datasets.models import Feed, Node
 from apps.oauth.models import Connection
 from apps.pipelines.models import Pipeline
 
@@ -41,5 +41,6 @@ def connections_of(actor: Actor) -> list[Connected]:
 def _nodes(actor: Actor) -> QuerySet[Node]:
     this = Node.objects.filter(pk=OuterRef("pk"))
     writers = Q(writer_teams__in=actor.team_ids) | Q(writer_users=actor.user_id)
+    writers |= Q(feeds__in=Feed.objects.filter(writers))
     is_writable = Exists(this.filter(writers | Q(pipeline__in=Pipeline.objects.editable_by(actor))))
     return Node.objects.with_state().annotate(is_writable=is_writable)

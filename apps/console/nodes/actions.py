@@ -72,8 +72,20 @@ def decline(request: HttpRequest, node: Node, number: int) -> HttpResponse:
 
 @require_safe
 @node_view
-def download(request: HttpRequest, node: Node, number: int) -> FileResponse:
-    return versions.download_file(actor=actor_of(request), version=get_object_or_404(node.versions, number=number))
+def download(request: HttpRequest, node: Node, number: int, kind: str = "") -> FileResponse:
+    version = get_object_or_404(node.versions, number=number)
+    if kind:
+        get_object_or_404(version.files, kind=kind)
+    return versions.download_file(actor=actor_of(request), version=version, kind=kind)
+
+
+@require_POST
+@locked_when_posted
+@node_view
+def use_file_again(request: HttpRequest, node: Node, number: int, kind: str) -> HttpResponse:
+    file = get_object_or_404(node.files, version__number=number, kind=kind)
+    require_seal(request, node_seal(node))
+    return follow(versions.use_file_again(actor=actor_of(request), file=file))
 
 
 @require_POST
@@ -85,16 +97,18 @@ def check_now(request: HttpRequest, node: Node) -> HttpResponse:
 
 @require_safe
 @node_view
-def folder_files(request: HttpRequest, node: Node, folder_id: int) -> JsonResponse:
+def folder_files(request: HttpRequest, node: Node, folder_id: int, kind: str = "") -> JsonResponse:
     """For the picker, which asks once the page is shown: a folder can take seconds to answer."""
     folder = get_object_or_404(node.pipeline.folders, pk=folder_id)
+    feed = get_object_or_404(node.feeds, kind=kind)
     try:
-        entries = checking.accepted_files(actor=actor_of(request), node=node, folder=folder)
+        entries = checking.accepted_files(actor=actor_of(request), feed=feed, folder=folder)
     except FolderError as error:
         return JsonResponse({"files": [], "message": str(error)})
     choices = [
         {"path": entry.path, "label": f"{entry.path} ({date_format(localtime(entry.modified_at))})"}
         for entry in entries
     ]
-    none = _("This folder has no file named like %(patterns)s.") % {"patterns": ", ".join(node.accepted_patterns())}
+    patterns = ", ".join(node.accepted_patterns([kind]))
+    none = _("This folder has no file named like %(patterns)s.") % {"patterns": patterns}
     return JsonResponse({"files": choices, "message": "" if choices else none})

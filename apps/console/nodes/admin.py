@@ -16,7 +16,7 @@ from django.utils.translation import gettext_lazy as _
 from apps.console import consequences
 from apps.console.admin_base import ReadOnlyAdmin, Section, ServiceAdmin
 from apps.console.boxes import badge
-from apps.console.nodes import actions, data, filters, trying
+from apps.console.nodes import actions, data, filters, kinds, trying
 from apps.console.nodes.forms import NewNodeForm, NodeForm, sections
 from apps.console.nodes.overview import overview
 from apps.console.nodes.pages import render_page
@@ -36,6 +36,10 @@ ROUTES = [
     ("versions/<int:number>/make-current/", actions.make_current, "make_current"),
     ("versions/<int:number>/decline/", actions.decline, "decline"),
     ("versions/<int:number>/file/", actions.download, "download"),
+    ("versions/<int:number>/files/<slug:kind>/", actions.download, "download"),
+    ("versions/<int:number>/files/<slug:kind>/use/", actions.use_file_again, "use_file"),
+    ("files/<slug:kind>/", kinds.kind_page, "feed"),
+    ("files/<slug:kind>/folders/<int:folder_id>/", actions.folder_files, "files"),
     ("try/", trying.first_tool, "try"),
     ("data/", data.rows, "data"),
     ("changes/", data.what_changed, "changes"),
@@ -83,7 +87,7 @@ class NodeAdmin(ServiceAdmin):
         ]
 
     def get_fieldsets(self, request: HttpRequest, obj: Any = None) -> Any:
-        groups = sections() if obj else [(None, NewNodeForm.Meta.fields)]
+        groups = sections(obj) if obj else [(None, NewNodeForm.Meta.fields)]
         return [(title, {"fields": names}) for title, names in groups]
 
     def get_form(self, request: HttpRequest, obj: Any = None, change: bool = False, **kwargs: Any) -> Any:

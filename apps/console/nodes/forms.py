@@ -9,7 +9,8 @@ from django.utils.translation import gettext_lazy as _
 
 from apps.accounts.models import User
 from apps.console.admin_base import Checklist
-from apps.datasets.models import Node
+from apps.console.forms.stamps import StampedForm
+from apps.datasets.models import Feed, Node
 from apps.folders.models import Folder
 from apps.packages.models import Package
 
@@ -23,11 +24,53 @@ SECTIONS = [
 ]
 
 
-def sections() -> list[tuple[Any, list[str]]]:
+SOURCE = ["folder", "source_file"]
+WRITERS = ["writer_teams", "writer_users"]
+FOLDER_HELP = _("The node follows one of its files, and imports it each time it changes.")
+
+
+def sections(node: Node) -> list[tuple[Any, list[str]]]:
     """Every editable field, under its heading. A node never moves to another pipeline, and its tools are ticked."""
     placed = {"pipeline", "hidden_tools", *(name for _title, names in SECTIONS for name in names)}
     others = [name for name in forms.fields_for_model(Node) if name not in placed]
-    return [*SECTIONS, (_("Other settings"), others)] if others else SECTIONS
+    elsewhere = [] if node.only_feed else SOURCE  # each kind of file has its own page
+    shown = [(title, [name for name in names if name not in elsewhere]) for title, names in SECTIONS]
+    return [*shown, (_("Other settings"), others)] if others else shown
+
+
+def _offer_writers(fields: dict[str, Any], node: Node) -> None:
+    teams = node.pipeline.teams.all()
+    fields["writer_teams"].queryset = teams
+    fields["writer_users"].queryset = User.objects.filter(teams__in=teams).distinct().order_by("username")
+
+
+def _offer_folders(field: Any, feed: Feed) -> None:
+    # What the node has now stays on offer, even if it could not be chosen again: saving must not drop it.
+    field.queryset = Folder.objects.filter(Q(pipelines=feed.node.pipeline_id) | Q(pk=feed.folder_id)).distinct()
+    field.empty_label = _("None: files are handed in")
+
+
+def _without_stray_file(values: dict[str, Any]) -> dict[str, Any]:
+    return values | {"source_file": ""} if "folder" in values and values["folder"] is None else values
+
+
+class FeedForm(StampedForm, forms.ModelForm[Feed]):
+    class Meta:
+        model = Feed
+        fields = [*WRITERS, *SOURCE]
+        widgets = dict.fromkeys(WRITERS, Checklist)
+        help_texts = {
+            "folder": FOLDER_HELP,
+            "writer_users": _("The pipeline’s editors, and the writers of the whole node, can hand it in too."),
+        }
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        _offer_writers(self.fields, self.instance.node)
+        _offer_folders(self.fields["folder"], self.instance)
+
+    def changes(self) -> dict[str, Any]:
+        return _without_stray_file(self.cleaned_data)
 
 
 class NewNodeForm(forms.ModelForm[Node]):
@@ -48,6 +91,7 @@ class NodeForm(forms.ModelForm[Node]):
         widget=forms.CheckboxSelectMultiple,
         help_text=_("Untick a tool to hide it from agents."),
     )
+    folder, source_file = FeedForm.base_fields["folder"], FeedForm.base_fields["source_file"]
 
     class Meta:
         widgets = {
@@ -61,11 +105,10 @@ class NodeForm(forms.ModelForm[Node]):
                 "With another package, the node's own file is imported again, and if that fails, nothing changes. "
                 "Initial data gives way to that package's."
             ),
-            "folder": _("The node follows one of its files, and imports it each time it changes."),
             "writer_users": _("Only members of the pipeline's teams are offered. Editors can always write."),
             "hold": _(
-                "Suspicious means that a table lost over a third of its rows, that a column is gone, "
-                "or that most values of a column doubled or halved."
+                "Suspicious means that a table lost over a third of its rows, that most values of a column doubled or "
+                "halved, or that the file raises a new doubt, such as a new column or a row that may be a total."
             ),
             "slug": _("Part of the upload page's address, which changes with it."),
         }
@@ -73,13 +116,15 @@ class NodeForm(forms.ModelForm[Node]):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         node, fields = self.instance, dict[str, Any](self.fields)
-        teams = node.pipeline.teams.all()
-        fields["writer_teams"].queryset = teams
-        fields["writer_users"].queryset = User.objects.filter(teams__in=teams).distinct().order_by("username")
-
-        # What the node has now stays on offer, even if it could not be chosen again: saving must not drop it.
-        fields["folder"].queryset = Folder.objects.filter(Q(pipelines=node.pipeline) | Q(pk=node.folder_id)).distinct()
-        fields["folder"].empty_label = _("None: files are handed in")
+        _offer_writers(fields, node)
+        if feed := node.only_feed:
+            _offer_folders(fields["folder"], feed)
+            self.initial.update(folder=feed.folder_id, source_file=feed.source_file)
+        else:
+            del self.fields["folder"], self.fields["source_file"]
+            fields["writer_users"].help_text = _(
+                "They can hand in every kind of file. Each kind has its own writers too."
+            )
         chosen = Q(pk=node.package_id) | Q(pk__in=node.granted_packages.all())
         fields["package"].queryset = Package.objects.filter(Q(pk__in=fields["package"].queryset) | chosen)
         fields["package"].empty_label = None
@@ -102,6 +147,4 @@ class NodeForm(forms.ModelForm[Node]):
             values["hidden_tools"] = sorted(hidden & self._known_tools)
         if "package" not in self.changed_data:
             del values["package"]
-        if values["folder"] is None:
-            values["source_file"] = ""
-        return values
+        return _without_stray_file(values)

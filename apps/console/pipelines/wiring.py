@@ -24,7 +24,7 @@ def outputs(pipeline: Pipeline) -> list[Box]:
 
 
 def _nodes(pipeline: Pipeline) -> Iterator[Lane]:
-    for node in pipeline.nodes.with_state().select_related("folder"):
+    for node in pipeline.nodes.with_state():
         state = node.state
         kind = _("Node · %(package)s") % {"package": node.package_version or node.package}
         box = Box(node.slug, _detail(node, state), node.get_absolute_url(), str(state.label), state.tone, kind)
@@ -39,10 +39,10 @@ def _detail(node: Node, state: State) -> str:
 
 
 def _inputs(node: Node) -> Iterator[Box]:
-    if node.folder and node.get_watch():
-        box = Box(node.folder.name, node.source_file, kind=_("External folder"))
-        trouble = next((state for state in node.troubles if state in (State.SOURCE_FAILING, State.OUTDATED)), None)
-        yield replace(box, status=str(trouble.label), tone=trouble.tone) if trouble else box
+    for watch in node.watches:
+        box = Box(str(watch.feed.folder), watch.feed.source_file, kind=_("External folder"))
+        trouble = State.SOURCE_FAILING if watch.is_blocking else State.OUTDATED
+        yield replace(box, status=str(trouble.label), tone=trouble.tone) if watch.is_in_trouble else box
     accepts = ", ".join(node.package_version.accepts) if node.package_version else ""
     title = _("Uploads and attachments") if node.accepts_attachments else _("Uploads")
     yield Box(title, accepts, node.get_upload_url(), kind=_("Files"))

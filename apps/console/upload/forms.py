@@ -5,7 +5,7 @@ from typing import Any
 from django.conf import settings
 from django.http import HttpRequest
 
-from apps.core.actors import actor_of
+from apps.core.actors import Actor, actor_of
 from apps.core.errors import Refused
 from apps.core.notes import note
 from apps.datasets import uploads
@@ -13,14 +13,20 @@ from apps.datasets.models import Import, Node
 from apps.sandbox.config import MB
 
 
-def drop_zone(node: Node) -> dict[str, Any]:
+def drop_zone(node: Node, actor: Actor) -> dict[str, Any]:
     """What console/imports/drop_zone.html needs."""
     limit = settings.HNS_SANDBOX.limits.max_file_mb
-    return {"patterns": node.accepted_patterns(), "max_mb": limit, "max_bytes": limit * MB}
+    return {
+        "patterns": node.patterns_for(actor),
+        "takes_several": node.kinds.are_several,
+        "max_mb": limit,
+        "max_bytes": limit * MB,
+    }
 
 
 def hand_in(request: HttpRequest, node: Node) -> Import:
-    file = request.FILES.get("file")
-    if file is None or not file.name:
+    """The first file's import, whose page shows the others."""
+    contents = [(file.name, file) for file in request.FILES.getlist("file") if file.name]
+    if not contents:
         raise Refused(note("Choose a file first."))
-    return uploads.hand_in_file(actor=actor_of(request), node=node, name=file.name, content=file)
+    return uploads.hand_in_files(actor=actor_of(request), node=node, contents=contents)[0]

@@ -13,6 +13,7 @@ from apps.console.upload.forms import drop_zone, hand_in
 from apps.console.upload.outcome import outcome_context
 from apps.core.actors import actor_of
 from apps.core.errors import Refused
+from apps.datasets import holdings
 from apps.datasets.models import Import, Node
 from apps.datasets.notices import node_notices
 from apps.datasets.problems import problems_workbook
@@ -39,7 +40,9 @@ def upload(request: HttpRequest, pipeline: str, node: str) -> HttpResponse:
         "editors": target.pipeline.active_editors(),
         "stopped": None if target.approved_versions() else target.why_not_serving(),
         "notices": node_notices(target),
-        "drop_zone": drop_zone(target),
+        "drop_zone": drop_zone(target, actor),
+        "holdings": holdings.of_node(target).values(),
+        "own_kinds": target.writable_kinds(actor),
         "imports": own.defer("report", "problems", "log")[:RECENT_IMPORTS],
     }
     return render(request, "console/upload/upload.html", context)

@@ -1,5 +1,6 @@
 from rest_framework.routers import SimpleRouter
 
+from apps.datasets.api.feeds import FeedViewSet
 from apps.datasets.api.imports import CheckViewSet, ImportViewSet
 from apps.datasets.api.nodes import NodeViewSet
 from apps.datasets.api.versions import VersionViewSet
@@ -9,6 +10,7 @@ UNDER_NODE = rf"{UNDER_PIPELINE}/nodes/(?P<node>[-\w]+)"
 
 router = SimpleRouter()
 router.register(f"{UNDER_PIPELINE}/nodes", NodeViewSet)
+router.register(f"{UNDER_NODE}/files", FeedViewSet)
 router.register(f"{UNDER_NODE}/imports", ImportViewSet)
 router.register(f"{UNDER_NODE}/checks", CheckViewSet)
 router.register(f"{UNDER_NODE}/versions", VersionViewSet)

@@ -1,4 +1,5 @@
 import time
+from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
 
@@ -16,6 +17,7 @@ from apps.core import api, leases
 from apps.datasets import problems, uploads
 from apps.datasets.api.fields import ReportField
 from apps.datasets.models import Check, Import, Node, Outcome
+from apps.datasets.models.imports import Attempt
 from apps.pipelines.api import PipelinePartViewSet
 
 
@@ -39,6 +41,7 @@ class ImportSerializer(OutcomeSerializer):
     url = serializers.SerializerMethodField()
     kind = serializers.ChoiceField(Import.Kind.choices)
     file = serializers.CharField(source="file_name")
+    file_kind = serializers.CharField(help_text="In a node of several files.")
     created_at = serializers.DateTimeField()
     report = ReportField()
 
@@ -51,9 +54,23 @@ class ImportSerializer(OutcomeSerializer):
 class ImportDetailSerializer(ImportSerializer):
     problems = serializers.ListField(child=serializers.DictField())
     log = serializers.SerializerMethodField(help_text="Empty unless the caller edits the pipeline.")
+    came_with = serializers.SerializerMethodField(help_text="The imports of the files handed in with this one.")
+
+    def get_came_with(self, run: Import) -> list[str]:
+        return [self.get_url(mate) for mate in run.batch_mates()]
 
     def get_log(self, run: Import) -> str:
         return run.log if run.node.pipeline.is_editable_by(self.context["request"].auth) else ""
+
+
+class HandInSerializer(api.Strict):
+    # An empty file goes on to whatever reads it, which says so better.
+    file = serializers.ListField(
+        child=serializers.FileField(allow_empty_file=True),
+        min_length=1,
+        max_length=uploads.MAX_FILES,
+        help_text="One file, or one each of several kinds.",
+    )
 
 
 class CheckSerializer(OutcomeSerializer):
@@ -63,14 +80,21 @@ class CheckSerializer(OutcomeSerializer):
 FOLLOWED_IMPORT = {200: ImportDetailSerializer, 202: ImportDetailSerializer}
 
 
-def follow_check(check: Check, request: Request, seconds: float) -> Response:
-    """Follow the check, then the import that it led to."""
+def follow_checks(checks: Sequence[Check], request: Request, seconds: float) -> Response:
+    """Follow each check, then the import that it led to."""
     deadline = time.monotonic() + seconds
-    leases.wait(check, seconds)
-    has_ended = leases.wait(check.conclusion, deadline - time.monotonic())
-    node = check.watch.node
+    for check in checks:
+        leases.wait(check, deadline - time.monotonic())
+        leases.wait(check.conclusion, deadline - time.monotonic())
+    check = min(checks, key=lambda each: _calmness(each.conclusion))
+    node = check.watch.feed.node
     url = reverse("api:check-detail", [node.pipeline.slug, node.slug, check.pk], request=request)
-    return api.progress({**OutcomeSerializer(check.conclusion).data, "url": url}, has_ended=has_ended)
+    return api.progress({**OutcomeSerializer(check.conclusion).data, "url": url}, has_ended=check.conclusion.has_ended)
+
+
+def _calmness(attempt: Attempt) -> tuple[bool, int]:
+    good = [Outcome.HELD, Outcome.IMPORTED, Outcome.REINSTATED, Outcome.INCOMPLETE, Outcome.UNCHANGED]
+    return attempt.has_ended, good.index(attempt.outcome) if attempt.outcome in good else -1
 
 
 class ImportViewSet(mixins.ListModelMixin, NodePartViewSet):
@@ -81,15 +105,13 @@ class ImportViewSet(mixins.ListModelMixin, NodePartViewSet):
         imports: QuerySet[Import] = self.node.imports.visible_to(self.actor)
         return imports.defer("problems", "log") if self.action == "list" else imports
 
-    @extend_schema(
-        request={"multipart/form-data": api.FileSerializer}, parameters=[api.WAIT], responses=FOLLOWED_IMPORT
-    )
+    @extend_schema(request={"multipart/form-data": HandInSerializer}, parameters=[api.WAIT], responses=FOLLOWED_IMPORT)
     def create(self, request: Request, **kwargs: str) -> Response:
         """Hand in a file."""
         node, seconds = self.node, api.seconds_to_wait(request)
-        file = self.validated(api.FileSerializer)["file"]
-        run = uploads.hand_in_file(actor=self.actor, node=node, name=file.name, content=file)
-        return api.follow(run, ImportDetailSerializer, request, seconds)
+        contents = [(file.name, file) for file in self.validated(HandInSerializer)["file"]]
+        runs = uploads.hand_in_files(actor=self.actor, node=node, contents=contents)
+        return api.follow(runs[0], ImportDetailSerializer, request, seconds)
 
     @extend_schema(parameters=[api.WAIT], responses=FOLLOWED_IMPORT)
     def retrieve(self, request: Request, **kwargs: str) -> Response:
@@ -116,8 +138,8 @@ class CheckViewSet(NodePartViewSet):
 
     def get_queryset(self) -> QuerySet[Check]:
         self.pipeline.require_editor(self.actor)
-        return Check.objects.filter(watch__node=self.node)
+        return Check.objects.filter(watch__feed__node=self.node)
 
     @extend_schema(parameters=[api.WAIT], responses={200: CheckSerializer, 202: CheckSerializer})
     def retrieve(self, request: Request, **kwargs: str) -> Response:
-        return follow_check(self.get_object(), request, api.seconds_to_wait(request))
+        return follow_checks([self.get_object()], request, api.seconds_to_wait(request))

@@ -1,3 +1,5 @@
+from typing import Any
+
 from django.db import transaction
 from django.db.models import QuerySet
 from drf_spectacular.utils import extend_schema
@@ -11,9 +13,9 @@ from apps.core import api, leases
 from apps.core.errors import Refused
 from apps.core.notes import note
 from apps.datasets import checking, nodes, updates
-from apps.datasets.api.imports import FOLLOWED_IMPORT, CheckSerializer, ImportDetailSerializer, follow_check
-from apps.datasets.models import Node, Outcome, State
-from apps.folders.models import Folder
+from apps.datasets.api.feeds import SourceFileField, folder_field
+from apps.datasets.api.imports import FOLLOWED_IMPORT, CheckSerializer, ImportDetailSerializer, follow_checks
+from apps.datasets.models import Feed, Node, Outcome, State
 from apps.packages.models import Package
 from apps.pipelines.api import PipelinePartViewSet
 
@@ -25,12 +27,8 @@ class NodeSerializer(api.ModelSerializer):
     hidden_tools = serializers.ListField(child=serializers.CharField(), required=False)
     writer_teams = teams_field()
     writer_users = users_field()
-    folder = serializers.SlugRelatedField(
-        slug_field="name", queryset=Folder.objects.all(), required=False, allow_null=True
-    )
-    source_file = serializers.CharField(
-        max_length=255, required=False, allow_blank=True, allow_null=True, trim_whitespace=False
-    )
+    folder = folder_field()
+    source_file = SourceFileField()
 
     package_version = serializers.CharField(source="package_version.version", read_only=True, allow_null=True)
     awaiting_approval = serializers.CharField(source="awaiting_approval.version", read_only=True, allow_null=True)
@@ -56,8 +54,10 @@ class NodeSerializer(api.ModelSerializer):
             ],
         ]
 
-    def validate_source_file(self, name: str | None) -> str:
-        return name or ""
+    def to_representation(self, node: Node) -> dict[str, Any]:
+        feed = node.only_feed or Feed()
+        vars(node).update(folder=feed.folder, source_file=feed.source_file)
+        return super().to_representation(node)
 
 
 class NodeViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, PipelinePartViewSet):
@@ -68,7 +68,7 @@ class NodeViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, PipelinePart
 
     def get_queryset(self) -> QuerySet[Node]:
         self.pipeline.require_editor(self.actor)
-        related = self.pipeline.nodes.with_state().select_related("folder")
+        related = self.pipeline.nodes.with_state()
         return related.prefetch_related("writer_teams", "writer_users")
 
     def create(self, request: Request, **kwargs: str) -> Response:
@@ -102,9 +102,9 @@ class NodeViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, PipelinePart
     @extend_schema(request=None, parameters=[api.WAIT], responses={200: CheckSerializer, 202: CheckSerializer})
     @action(detail=True, methods=["post"])
     def check(self, request: Request, **kwargs: str) -> Response:
-        """Check the folder's file now."""
+        """Check the folder's file now. Of several, this answers for the one that most needs attention."""
         seconds = api.seconds_to_wait(request)
-        return follow_check(checking.check_now(actor=self.actor, node=self.get_object()), request, seconds)
+        return follow_checks(checking.check_now(actor=self.actor, node=self.get_object()), request, seconds)
 
     @extend_schema(request=None, parameters=[api.WAIT], responses={**FOLLOWED_IMPORT, 204: None})
     @action(detail=True, methods=["post"], url_path="retry-update")

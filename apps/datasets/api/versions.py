@@ -12,7 +12,7 @@ from apps.core import api, leases
 from apps.core.pagination import Pagination
 from apps.datasets import changes, versions
 from apps.datasets.api.fields import ReportField
-from apps.datasets.api.imports import ImportSerializer, NodePartViewSet
+from apps.datasets.api.imports import FOLLOWED_IMPORT, ImportDetailSerializer, ImportSerializer, NodePartViewSet
 from apps.datasets.models import DataVersion, Outcome
 from apps.sandbox.versions import Comparison
 
@@ -22,6 +22,7 @@ class VersionSerializer(api.ModelSerializer):
     held = serializers.BooleanField(source="is_held")
     file = serializers.CharField(source="file_name")
     sha256 = serializers.CharField(source="file_id", help_text="Of the source file.")
+    files = serializers.SerializerMethodField(help_text="The name of each kind's file, in a node of several.")
     package_version = serializers.CharField(source="package_version.version")
     info = serializers.DictField()
     report = ReportField()
@@ -31,9 +32,12 @@ class VersionSerializer(api.ModelSerializer):
     class Meta:
         model = DataVersion
         fields = [
-            *["number", "current", "held", "file", "sha256", "package_version", "imported_at"],
+            *["number", "current", "held", "file", "sha256", "files", "package_version", "imported_at"],
             *["info", "report", "summary", "suspicion"],
         ]
+
+    def get_files(self, version: DataVersion) -> dict[str, str]:
+        return {file.kind: file.name for file in version.inputs if file.kind}
 
 
 class ChosenVersionSerializer(VersionSerializer):
@@ -53,6 +57,10 @@ class ChangesQuerySerializer(serializers.Serializer[Any]):
     offset = serializers.IntegerField(min_value=0, max_value=10**9, default=0)
 
 
+class KindSerializer(api.Strict):
+    kind = serializers.CharField(default="", max_length=64, help_text="Which file, in a node of several.")
+
+
 class NewestFirst(Pagination):
     ordering = "-number"
 
@@ -65,7 +73,8 @@ class VersionViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, NodePartV
 
     def get_queryset(self) -> QuerySet[DataVersion]:
         self.pipeline.require_editor(self.actor)
-        return DataVersion.objects.filter(node=self.node).select_related("node", "package_version")
+        kept = DataVersion.objects.filter(node=self.node)
+        return kept.select_related("node", "package_version").prefetch_related("files")
 
     @extend_schema(
         request=None, parameters=[api.WAIT], responses={200: ChosenVersionSerializer, 202: ChosenVersionSerializer}
@@ -93,11 +102,23 @@ class VersionViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, NodePartV
         versions.decline_version(actor=self.actor, version=version)
         return self.present(version)
 
-    @extend_schema(responses={(200, "application/octet-stream"): bytes})
+    @extend_schema(request=KindSerializer, parameters=[api.WAIT], responses=FOLLOWED_IMPORT)
+    @action(detail=True, methods=["post"], url_path="use-file")
+    def use_file(self, request: Request, **kwargs: str) -> Response:
+        """Build the next version from this version's file of one kind, and from those in force for the others."""
+        version, seconds = self.get_object(), api.seconds_to_wait(request)
+        file = version.files.get(kind=self.validated(KindSerializer)["kind"])
+        return api.follow(
+            versions.use_file_again(actor=self.actor, file=file), ImportDetailSerializer, request, seconds
+        )
+
+    @extend_schema(parameters=[KindSerializer], responses={(200, "application/octet-stream"): bytes})
     @action(detail=True)
     def file(self, request: Request, **kwargs: str) -> FileResponse:
-        """The source file. A package's initial file is for its owners and the administrators."""
-        return versions.download_file(actor=self.actor, version=self.get_object())
+        """The source file. A package's initial file or sample is for its owners and the administrators."""
+        version, query = self.get_object(), KindSerializer(data=request.query_params)
+        query.is_valid(raise_exception=True)
+        return versions.download_file(actor=self.actor, version=version, kind=query.validated_data["kind"])
 
     @extend_schema(parameters=[ChangesQuerySerializer], responses={200: Comparison, 422: api.ErrorSerializer})
     @action(detail=True, url_path="changes")

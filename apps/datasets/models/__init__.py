@@ -1,8 +1,11 @@
 from apps.datasets.models.checks import Check
 from apps.datasets.models.choices import Outcome, Review, State
+from apps.datasets.models.feeds import Feed
 from apps.datasets.models.imports import Import
 from apps.datasets.models.nodes import Node
-from apps.datasets.models.versions import DataVersion, PrunedFile
+from apps.datasets.models.versions import DataVersion, PrunedFile, SourceFile
 from apps.datasets.models.watches import Watch
 
-__all__ = ["Check", "DataVersion", "Import", "Node", "Outcome", "PrunedFile", "Review", "State", "Watch"]
+__all__ = [
+    "Check", "DataVersion", "Feed", "Import", "Node", "Outcome", "PrunedFile", "Review", "SourceFile", "State", "Watch",
+]  # fmt: skip

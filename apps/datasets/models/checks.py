@@ -28,8 +28,8 @@ class Check(Attempt):
 
 
 def checks_that_may_start(watch: Watch) -> list[Check]:
-    """Among all the checks of this watch's folder: the oldest ones, and one at a time for each node."""
-    of_folder = models.Q(watch__node__folder=watch.node.folder_id)
+    """Among all the checks of this watch's folder: the oldest ones, and one at a time for each file."""
+    of_folder = models.Q(watch__feed__folder=watch.feed.folder_id)
     earlier = Check.objects.pending().filter(watch=models.OuterRef("watch"), pk__lt=models.OuterRef("pk"))
     importing = Import.objects.pending().filter(watch=models.OuterRef("watch"))
     ready = Check.objects.claimable().filter(of_folder, ~models.Exists(earlier), ~models.Exists(importing))

@@ -14,6 +14,8 @@ class Outcome(models.TextChoices):
     UNCHANGED = "unchanged", _("Unchanged")
     DUPLICATE = "duplicate", _("Duplicate")
     HELD = "held", _("Held")
+    SCHEDULED = "scheduled", _("Scheduled")
+    INCOMPLETE = "incomplete", _("Waiting for other files")
     REFUSED = "refused", _("Refused")
     FAILED = "failed", _("Failed")
     UNREADABLE = "unreadable", _("Folder unreadable")
@@ -24,6 +26,7 @@ class Review(models.TextChoices):
     NONE = "", ""
     WAITING = "waiting", _("Held for review")
     PASSED_OVER = "passed_over", _("Held, and never used")
+    REBUILT = "rebuilt", _("Held, then accepted as a later version")
 
 
 class State(models.TextChoices):

@@ -10,9 +10,10 @@ from apps.core import files
 from apps.core.actors import SYSTEM, Actor
 from apps.core.fields import JsonTextField
 from apps.core.models import Leased, LeasedQuerySet, StoredFile
-from apps.core.notes import NoteField
+from apps.core.notes import NoteField, note
 from apps.datasets.models.choices import Outcome
 from apps.datasets.models.nodes import Node
+from apps.packages.inputs import Input
 from apps.packages.models import Package
 
 logger = logging.getLogger(__name__)
@@ -57,6 +58,8 @@ class Import(Attempt):
     user = models.ForeignKey(User, models.SET_NULL, verbose_name=_("by"), null=True, related_name="+")
     file = models.ForeignKey(StoredFile, models.PROTECT, null=True, related_name="+")
     file_name = models.CharField(_("file"), max_length=255, blank=True)
+    file_kind = models.CharField(max_length=64, blank=True)
+    batch = models.CharField(max_length=40, blank=True, help_text="Files of several kinds that make one version.")
 
     language = models.CharField(max_length=10, default=get_language, help_text="Of whoever asked, for the messages.")
     by_editor = models.BooleanField(default=False)
@@ -88,9 +91,21 @@ class Import(Attempt):
         """Whom the audit log names."""
         return Actor(self.user.pk, self.user.username) if self.user else SYSTEM
 
+    def as_input(self) -> Input:
+        assert self.file_id is not None
+        return Input(self.file_kind, self.file_id, self.file_name)
+
+    def batch_mates(self) -> ImportQuerySet:
+        others: ImportQuerySet = Import.objects.filter(node=self.node_id, batch=self.batch).exclude(pk=self.pk)
+        return others.order_by("pk") if self.batch else others.none()
+
     def is_next(self) -> bool:
+        this = Import.objects.filter(pk=self.pk)
         if not files.has_room_for(self.file.size if self.file else 0):
             # It waits for room, or for another machine, rather than use up its attempts in a few seconds.
             logger.warning("Import %s is waiting: the disk of HNS_HOME is full.", self.pk)
+            this.update(message=note("The server’s disk is full. The import starts once an administrator makes room."))
             return False
+        if self.message:
+            this.update(message=None)
         return not Import.objects.pending().filter(node=self.node_id, pk__lt=self.pk).exists()

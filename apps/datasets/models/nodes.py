@@ -1,19 +1,22 @@
-from functools import cached_property
-from typing import Self
+from collections.abc import Container, Mapping
+from dataclasses import replace
+from typing import Any, Self
 
 from django.core.validators import MaxValueValidator, MinValueValidator, RegexValidator
 from django.db import models
 from django.urls import reverse
+from django.utils.functional import cached_property
 from django.utils.translation import gettext_lazy as _
 
 from apps.accounts.models import Team, User
 from apps.core.actors import Actor
 from apps.core.notes import Note, NoteField, note
 from apps.core.notifications import notify
-from apps.datasets.models.choices import Review, State
+from apps.datasets.models.choices import State
+from apps.datasets.models.feeds import Feed
 from apps.datasets.models.watches import Watch
-from apps.folders.models import Folder
-from apps.packages.models import Package, PackageVersion, Status
+from apps.packages.inputs import ONLY_KIND, Input, Kinds, Origin
+from apps.packages.models import Package, PackageVersion, Status, with_latest_approved
 from apps.pipelines.models import Pipeline
 
 
@@ -26,13 +29,12 @@ class NodeQuerySet(models.QuerySet["Node"]):
 
     def with_state(self) -> Self:
         """With all that `state` reads, in the same few queries however many nodes there are."""
-        held = Node.objects.filter(pk=models.OuterRef("pk"), versions__review=Review.WAITING)
-        return (
-            self.select_related("pipeline", "package", "package_version__package", "current", "watch")
-            .prefetch_related(
-                "granted_packages", "package__owners", "pipeline__editors", "pipeline__editor_teams__members"
-            )
-            .annotate(has_held_version=models.Exists(held))
+        held = Node.versions.field.model.objects.awaiting_review().defer("info", "report", "tables")
+        return self.select_related("pipeline", "package", "package_version__package", "current").prefetch_related(
+            *["granted_packages", "package__owners", "pipeline__editors", "pipeline__editor_teams__members"],
+            models.Prefetch("feeds", Feed.objects.select_related("watch", "folder")),
+            models.Prefetch("versions", held, to_attr="held_versions"),
+            with_latest_approved("package"),
         )
 
 
@@ -73,10 +75,6 @@ class Node(models.Model):
         _("accepts attachments"), default=True, help_text=_("A file that a writer attaches to a job updates the data.")
     )
 
-    folder = models.ForeignKey(
-        Folder, models.PROTECT, verbose_name=_("external folder"), null=True, blank=True, related_name="nodes"
-    )
-    source_file = models.CharField(_("source file"), max_length=255, blank=True)
     max_age_seconds = models.PositiveIntegerField(
         _("maximum age (seconds)"),
         default=60,
@@ -107,6 +105,8 @@ class Node(models.Model):
     current = models.ForeignKey("DataVersion", models.RESTRICT, null=True, editable=False, related_name="+")
     # Those that an administrator chose for this node, which may use them whether or not they are shared.
     granted_packages = models.ManyToManyField(Package, editable=False, related_name="+")
+    # The package whose samples it gets, being the first node to which an owner gave that package.
+    first_of = models.ForeignKey(Package, models.SET_NULL, null=True, editable=False, related_name="+")
     last_number = models.PositiveIntegerField(default=0, editable=False)
     failed_update = models.ForeignKey(PackageVersion, models.SET_NULL, null=True, editable=False, related_name="+")
     update_error = NoteField(null=True)
@@ -140,10 +140,24 @@ class Node(models.Model):
         return f"node:{self.pk}"
 
     @property
+    def kinds(self) -> Kinds:
+        """Those of the package version that a new file is tried with first."""
+        return self._readers()[0].kinds
+
+    @property
+    def only_feed(self) -> Feed | None:
+        """None once it runs a package of several files."""
+        if (self.package_version or self._readers()[0]).kinds.are_several:
+            return None
+        return next((feed for feed in self.feeds.all() if feed.kind == ONLY_KIND), None)
+
+    @property
+    def watches(self) -> list[Watch]:
+        return [feed.watch for feed in self.feeds.all() if hasattr(feed, "watch")]
+
+    @property
     def is_on_initial_data(self) -> bool:
-        """The file in force came in the package, and is not also the folder's."""
-        watch = self.get_watch()
-        return self.current is not None and self.current.is_initial and not (watch and watch.is_in_force)
+        return self.current is not None and all(file.is_initial for file in self.files_in_force())
 
     @property
     def has_own_data(self) -> bool:
@@ -156,20 +170,20 @@ class Node(models.Model):
         return [self.published_name(name) for name in names if name not in self.hidden_tools]
 
     @cached_property
-    def has_held_version(self) -> bool:
-        return self.versions.filter(review=Review.WAITING).exists()
+    def held_versions(self) -> list[Any]:
+        return list(self.versions.awaiting_review())
 
     @property
     def troubles(self) -> list[State]:
         """Every state that applies, other than serving, the worst first."""
-        watch = self.get_watch()
+        watches = self.watches
         is_stopped = self.why_not_serving() is not None
         applies = {
             State.NOT_SERVING: is_stopped or not self.tool_names,
-            State.SOURCE_FAILING: watch and watch.is_blocking,
-            State.HELD: self.has_held_version,
+            State.SOURCE_FAILING: any(watch.is_blocking for watch in watches),
+            State.HELD: self.held_versions,
             State.NO_DATA: self.current is None and not is_stopped,
-            State.OUTDATED: watch and watch.is_in_trouble and not watch.is_blocking,
+            State.OUTDATED: any(watch.is_in_trouble and not watch.is_blocking for watch in watches),
             State.UPDATE_FAILED: self.failed_update_id and not is_stopped,
         }
         return [state for state, holds in applies.items() if holds]
@@ -180,22 +194,21 @@ class Node(models.Model):
 
     def explain(self, state: State) -> Note | None:
         """The cause of one of its troubles, for its editors."""
-        watch = self.get_watch()
         match state:
             case State.NOT_SERVING:
                 return self.why_not_serving() or note("The package has no tool, or all of them are hidden.")
-            case State.SOURCE_FAILING | State.OUTDATED if watch:
-                return watch.failure or watch.lag  # type: ignore[no-any-return]
-            case State.HELD if held := self.versions.filter(review=Review.WAITING).first():
-                return held.why_held()
+            case State.SOURCE_FAILING:
+                return Note.join(watch.why_blocking() for watch in self.watches if watch.is_blocking)
+            case State.OUTDATED:
+                lagging = [watch for watch in self.watches if watch.is_in_trouble and not watch.is_blocking]
+                return Note.join(watch.failure or watch.lag for watch in lagging)
+            case State.HELD:
+                return Note.join(version.why_held() for version in self.held_versions)
             case State.NO_DATA:
-                return note("There is no data yet: a file must be imported first.")
+                return self.why_no_data()
             case State.UPDATE_FAILED:
                 return self.update_error  # type: ignore[no-any-return]
         return None
-
-    def get_watch(self) -> Watch | None:
-        return getattr(self, "watch", None)
 
     def notify_editors(self, event: str, subject: Note, message: Note) -> None:
         users = self.pipeline.people_to_notify()
@@ -205,12 +218,16 @@ class Node(models.Model):
         return f"{self.prefix.removesuffix('_')}_{tool}" if self.prefix else tool
 
     def is_writable_by(self, actor: Actor) -> bool:
+        return bool(self.writable_kinds(actor))
+
+    def writable_kinds(self, actor: Actor) -> list[str]:
         # Rights are withdrawn when people leave, so these rows need no second look at the pipeline's teams.
-        return (
-            self.pipeline.is_editable_by(actor)
-            or self.writer_teams.filter(pk__in=actor.team_ids).exists()
-            or self.writer_users.filter(pk__in=actor.user_ids).exists()
-        )
+        holds = models.Q(writer_teams__in=actor.team_ids) | models.Q(writer_users__in=actor.user_ids)
+        kinds = dict.fromkeys(kind for version in self._readers() for kind in version.kinds)
+        if self.pipeline.is_editable_by(actor) or Node.objects.filter(holds, pk=self.pk).exists():
+            return list(kinds)
+        own = set(self.feeds.filter(holds).values_list("kind", flat=True))
+        return [kind for kind in kinds if kind in own]
 
     def would_hold(self, *, is_suspicious: bool) -> bool:
         return self.hold == self.Hold.ALWAYS or (self.hold == self.Hold.SUSPICIOUS and is_suspicious)
@@ -229,9 +246,39 @@ class Node(models.Model):
         latest, running = self.package.latest_approved(), self.package_version
         return list(dict.fromkeys(version for version in (latest, running) if version and version.is_approved))
 
-    def accepted_patterns(self) -> list[str]:
-        versions = self.approved_versions() or self.package.versions.all()[:1]
-        return list(dict.fromkeys(pattern for version in versions for pattern in version.accepts))
+    def _readers(self) -> list[PackageVersion]:
+        return self.approved_versions() or list(self.package.versions.all()[:1])
+
+    def accepted_patterns(self, kinds: Container[str] | None = None) -> list[str]:
+        declared = [each for version in self._readers() for each in version.kinds.items()]
+        return list(dict.fromkeys(name for kind, names in declared if kinds is None or kind in kinds for name in names))
+
+    def patterns_for(self, actor: Actor) -> list[str]:
+        """The names of the files that this person may hand in."""
+        return self.accepted_patterns(self.writable_kinds(actor))
+
+    def files_in_force(self) -> list[Input]:
+        """An initial file that is also its folder's counts as the node's own."""
+        followed = {watch.imported_sha256 for watch in self.watches}
+        files = self.current.inputs if self.current else []
+        return [replace(file, origin=Origin.OWN) if file.sha256 in followed else file for file in files]
+
+    def files_at_hand(self, code: PackageVersion) -> Mapping[str, Input]:
+        """By kind, what this code would read: the file in force, else one that waits, else its own."""
+        files = [*self.files_in_force(), *(file.as_input() for file in self.files.filter(version=None))]
+        if code.package_id != self.package_id:  # an initial file never leaves its package
+            files = [file for file in files if not file.is_initial]
+        # Where this code has no place for a file of the node, one of the package's would be taking that place.
+        if all(file.is_initial or code.kinds.kind_of(file) is not None for file in files):
+            is_first = self.first_of_id == code.package_id
+            files += [file.as_input() for file in code.files.all() if is_first or not file.is_sample]
+        return code.kinds.choose(files)
+
+    def why_no_data(self) -> Note:
+        code = self.package_version
+        if code and code.kinds.are_several and (missing := code.kinds.why_incomplete(self.files_at_hand(code))):
+            return Note.join([note("There is no data yet."), missing])
+        return note("There is no data yet: a file must be imported first.")
 
     def awaiting_approval(self) -> PackageVersion | None:
         """A newer version of the package that no administrator has decided on."""

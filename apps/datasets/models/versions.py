@@ -1,3 +1,4 @@
+from collections.abc import Container, Iterable
 from typing import Self
 
 from django.db import models
@@ -10,7 +11,8 @@ from apps.core.actors import Actor
 from apps.core.notes import Note, NoteField, note
 from apps.datasets.models.choices import Review
 from apps.datasets.models.nodes import Node
-from apps.packages.models import BuiltData, PackageVersion
+from apps.packages.inputs import Input
+from apps.packages.models import BuiltData, FileOfKind, PackageVersion
 
 
 class DataVersionQuerySet(models.QuerySet["DataVersion"]):
@@ -27,7 +29,7 @@ class DataVersion(BuiltData):
     node = models.ForeignKey(Node, models.CASCADE, verbose_name=_("node"), related_name="versions")
     number = models.PositiveIntegerField(_("number"))
     package_version = models.ForeignKey(PackageVersion, models.PROTECT, verbose_name=_("built by"), related_name="+")
-    is_initial = models.BooleanField(default=False, help_text="Its file came in the package, and is for its owners.")
+    is_initial = models.BooleanField(default=False, help_text="Its files all came in the package's zip.")
     imported_at = models.DateTimeField(_("imported"), default=timezone.now)
     imported_by = models.ForeignKey(User, models.SET_NULL, verbose_name=_("imported by"), null=True, related_name="+")
     base_number = models.PositiveIntegerField(null=True, help_text="The version that the summary compares with.")
@@ -54,6 +56,18 @@ class DataVersion(BuiltData):
     def is_held(self) -> bool:
         return self.review == Review.WAITING
 
+    @property
+    def inputs(self) -> list[Input]:
+        return [file.as_input() for file in self.files.all()]
+
+    def has_file(self, sha256: str) -> bool:
+        return any(file.sha256 == sha256 for file in self.inputs)
+
+    def add_files(self, inputs: Iterable[Input], *, new_kinds: Container[str]) -> None:
+        for file in inputs:
+            values = {"kind": file.kind, "file_id": file.sha256, "name": file.name, "origin": file.origin}
+            self.files.create(node=self.node, is_new=file.kind in new_kinds, **values)
+
     def why_held(self) -> Note:
         headline = note(
             "%(file)s is imported as version %(number)s, and held until an editor makes it current.",
@@ -62,6 +76,23 @@ class DataVersion(BuiltData):
         )
         reason = self.suspicion or note("This node holds every new version for review.")
         return Note.join([headline, self.summary, reason])
+
+
+class SourceFile(FileOfKind):
+    """One of the files that a version was built from. Without a version, it waits for the other kinds."""
+
+    node = models.ForeignKey(Node, models.CASCADE, related_name="files")
+    version = models.ForeignKey(DataVersion, models.CASCADE, null=True, related_name="files")
+    is_new = models.BooleanField(default=True, help_text="It made the version; the others were in force already.")
+
+    class Meta:
+        ordering = ["pk"]
+        constraints = [
+            models.UniqueConstraint(fields=["version", "kind"], name="one_file_per_kind"),
+            models.UniqueConstraint(
+                fields=["node", "kind"], condition=models.Q(version=None), name="one_waiting_file_per_kind"
+            ),
+        ]
 
 
 class PrunedFile(models.Model):

@@ -2,14 +2,15 @@ from django.db import models
 from django.utils import timezone
 
 from apps.core.models import StoredFile
-from apps.core.notes import NoteField
+from apps.core.notes import Note, NoteField, note
 from apps.datasets.models.choices import Outcome
+from apps.datasets.models.feeds import Feed
 
 
 class Watch(models.Model):
-    """What a node remembers of its folder's file. Choosing another folder or file starts a new row."""
+    """What a node remembers of a folder's file. Choosing another folder or file starts a new row."""
 
-    node = models.OneToOneField("Node", models.CASCADE, related_name="watch")
+    feed = models.OneToOneField(Feed, models.CASCADE, related_name="watch")
     created_at = models.DateTimeField(default=timezone.now)
     scheduled_at = models.DateTimeField(null=True)
 
@@ -43,7 +44,7 @@ class Watch(models.Model):
         verbose_name_plural = "watches"
 
     def __str__(self) -> str:
-        return self.node.source_file
+        return self.feed.source_file
 
     @property
     def is_in_trouble(self) -> bool:
@@ -51,8 +52,18 @@ class Watch(models.Model):
 
     @property
     def is_in_force(self) -> bool:
-        return self.node.current is not None and self.node.current.file_id == self.imported_sha256
+        current = self.feed.node.current
+        return current is not None and current.has_file(self.imported_sha256)
 
     @property
     def is_importing(self) -> bool:
         return bool(self.imports.pending().exists())
+
+    def why_blocking(self) -> Note:
+        """For agents and members, who can do nothing about it themselves."""
+        return note(
+            "The folder’s file %(file)s has errors, so these tools do not answer until an editor of the pipeline has "
+            "mended it. %(cause)s",
+            file=self.feed.source_file,
+            cause=self.failure,
+        )

@@ -16,4 +16,5 @@ class Delivery(Leased):
 
     def is_next(self) -> bool:
         # They were queued in one transaction, so two deliveries are in the same order on every node that they share.
-        return all(run.is_next() for run in self.imports.filter(ended_at=None))
+        first_of_node = {run.node_id: run for run in self.imports.filter(ended_at=None).order_by("-pk")}
+        return all(run.is_next() for run in first_of_node.values())

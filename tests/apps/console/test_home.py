@@ -54,7 +54,9 @@ def test_every_door_gives_a_node_the_same_state(pipeline, release, admin, editor
 
     def change_the_watch(**values):
         with revision.changing():
-            Watch.objects.update_or_create(node=pipeline.nodes.get(), defaults={"checked_at": timezone.now(), **values})
+            Watch.objects.update_or_create(
+                feed=pipeline.nodes.get().only_feed, defaults={"checked_at": timezone.now(), **values}
+            )
 
     release(initial=None, approve=False)
     editor.post(f"{PIPELINE}/nodes/", slug="tarifs", package="tarifs", max_age_seconds=3600)

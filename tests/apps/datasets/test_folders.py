@@ -40,7 +40,10 @@ def test_a_folders_file_is_followed_through_its_whole_life(watch, remote, editor
     remote.put("tarifs.csv", BROKEN)
     failed = editor.check_now()
     assert failed["outcome"] == "failed"
-    assert member.ask() == {"message": failed["message"]}
+    assert member.ask()["message"] == (
+        "The folder’s file tarifs.csv has errors, so these tools do not answer until an editor of the pipeline has "
+        f"mended it. {failed['message']}"
+    )
 
     remote.put("tarifs.csv", csv(14))
     assert (check(), member.price(), notice(member)) == ("imported", "14.00", "")
@@ -57,7 +60,7 @@ def test_an_editor_picks_a_granted_folder_and_a_file_that_the_package_accepts(fo
     admin.post("folders/", name="paie", kind="local", settings=folder.settings)
     node.refresh_from_db()
 
-    offered = checking.accepted_files(actor=editor.actor, node=node, folder=node.folder)
+    offered = checking.accepted_files(actor=editor.actor, feed=node.only_feed, folder=node.only_feed.folder)
 
     assert sorted(entry.path for entry in offered) == ["Tarifs été.xlsx", "tarifs.csv"]
     assert "accepts only" in editor.patch(f"{NODE}/", source_file="stock.csv").json()["message"]
@@ -133,6 +136,7 @@ def test_trying_stored_bytes_again_does_not_pass_for_reading_the_folder(folder, 
 
 
 def test_new_code_reads_a_column_that_the_folders_file_gained_unnoticed(folder, editor, release, workers):
+    editor.patch(f"{NODE}/", hold="never")
     folder.put("tarifs.csv", "Référence;Prix HT;Prix TTC\nA1;11;13,2\nB2;5;6\nC3;7;8,4\n".encode())
     assert editor.check_now()["outcome"] == "unchanged"
 
@@ -198,7 +202,7 @@ def test_a_failing_file_blocks_the_tools_until_an_editor_steps_in(folder, editor
     assert "fails its import" in notice(writer)
 
 
-@pytest.mark.parametrize("way_out", ["make current", "another file", "no folder"])
+@pytest.mark.parametrize("way_out", ["make current", "last good file", "another file", "no folder"])
 def test_the_block_has_other_ways_out(folder, editor, way_out):
     folder.put("tarifs.csv", BROKEN)
     folder.put("tarifs 2.csv", csv(11))
@@ -206,11 +210,13 @@ def test_the_block_has_other_ways_out(folder, editor, way_out):
 
     if way_out == "make current":
         editor.make_current(1)
+    elif way_out == "last good file":
+        assert editor.hand_in(csv(11))["outcome"] == "reinstated"
     else:
         editor.patch(f"{NODE}/", **({"folder": None} if way_out == "no folder" else {"source_file": "tarifs 2.csv"}))
 
     assert editor.price() == "11.00"
-    assert bool(notice(editor)) == (way_out == "make current")
+    assert bool(notice(editor)) == (way_out in ("make current", "last good file"))
 
 
 def test_a_call_checks_the_folder_only_when_the_last_check_is_too_old(folder, editor, member):

@@ -49,7 +49,7 @@ def test_the_notice_ends_when_the_held_version_is_declined_or_overtaken(node, ed
     ],
 )
 def test_a_suspicious_file_is_held_with_its_reason(node, editor, content, reason):
-    assert editor.hand_in(WITH_STOCK)["outcome"] == "imported"
+    editor.make_current(editor.hand_in(WITH_STOCK)["version"])
 
     run = editor.hand_in(content)
 

@@ -74,7 +74,7 @@ def test_however_many_nodes_watch_it_another_pipeline_has_its_checks_imports_and
     answer = admin.post("pipelines/achats/tools/price/", arguments={"sku": "A1"}).json()
 
     assert (answer["result"], answer["data"].get("notice")) == ({"total": "11.00"}, None)
-    stuck = Check.objects.filter(watch__node__pipeline=node.pipeline)
+    stuck = Check.objects.filter(watch__feed__node__pipeline=node.pipeline)
     assert (stuck.pending().count(), stuck.running().count(), len(silence.connections)) == (5, 2, 2)
 
     silence.__exit__()

@@ -3,9 +3,11 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from apps.datasets.models import Import
 from apps.folders.models import Folder
 from tests.roles.table import ADMINS, EDITORS, MEMBERS, STAFF, WRITERS, Route
+from tests.support import grossiste
 
 NODES = "/admin/datasets/node"
 NODE = NODES + "/{node.pk}"
+SEVERAL = NODES + "/{node_of_several.pk}"
 IMPORTS = "/admin/datasets/import"
 IMPORT = IMPORTS + "/{failed_import.pk}"
 UPLOAD = "/pipelines/ventes/nodes/tarifs/upload/"
@@ -15,6 +17,7 @@ NOBODY = frozenset()
 def arrange(world):
     world.picked_folder = Folder.objects.create(name="grilles", kind="local", settings={"path": "grilles"})
     world.picked_folder.pipelines.add(world.pipeline)
+    world.node_of_several = grossiste.place(world.pipeline, grossiste.release(samples=grossiste.FIRST))
     world.writers_import = Import.objects.get(pk=world.writer.hand_in(b"", "stock.csv")["id"])
 
 
@@ -41,6 +44,11 @@ ROUTES = [
     Route("POST", f"{NODE}/versions/1/decline/", EDITORS),
     Route("GET", f"{NODE}/versions/0/file/", ADMINS),
     Route("GET", f"{NODE}/versions/1/file/", EDITORS),
+    Route("GET", f"{SEVERAL}/versions/1/files/remises/", ADMINS),  # a sample
+    Route("POST", f"{SEVERAL}/versions/1/files/remises/use/", EDITORS),
+    Route("GET", f"{SEVERAL}/files/remises/", EDITORS),
+    Route("POST", f"{SEVERAL}/files/remises/", EDITORS),
+    Route("GET", SEVERAL + "/files/remises/folders/{picked_folder.pk}/", EDITORS),
     Route("GET", f"{NODE}/data/", EDITORS),
     Route("GET", f"{NODE}/changes/", EDITORS),
     Route("GET", f"{NODE}/answers/", EDITORS),

@@ -17,7 +17,7 @@ def arrange(world):
     world.folder.pipelines.add(world.pipeline)
     values = {"slug": "suivi", "prefix": "suivi", "folder": world.folder, "source_file": "tarifs.csv"}
     world.watched_node = create_node(actor=SYSTEM, pipeline=world.pipeline, package=world.package, **values)
-    world.check = check_now(actor=SYSTEM, node=world.watched_node)
+    [world.check] = check_now(actor=SYSTEM, node=world.watched_node)
     world.job = Job.objects.get(pk=world.member.launch()["id"])
 
 
@@ -92,4 +92,8 @@ ROUTES = [
     Route("GET", f"{NODE}/versions/1/changes/", EDITORS, {"since": 0}),
     Route("POST", f"{NODE}/versions/0/make-current/", EDITORS),
     Route("POST", f"{NODE}/versions/1/decline/", EDITORS),
+    Route("POST", f"{NODE}/versions/1/use-file/", EDITORS),
+    Route("GET", f"{PIPELINE}/nodes/grossiste/files/", EDITORS),
+    Route("GET", f"{PIPELINE}/nodes/grossiste/files/remises/", EDITORS),
+    Route("PATCH", f"{PIPELINE}/nodes/grossiste/files/remises/", EDITORS, {"writer_users": ["member"]}),
 ]

@@ -5,7 +5,7 @@ from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
 from apps.core.actors import SYSTEM
-from apps.datasets.models import DataVersion, Import
+from apps.datasets.models import DataVersion, Import, SourceFile
 from apps.datasets.nodes import create_node
 from apps.datasets.uploads import hand_in_file
 from apps.pipelines.models import Call
@@ -31,13 +31,14 @@ def test_pages_make_as_many_queries_with_a_thousand_versions_as_with_two(editor,
     before = {path: count(path) for path in paths}
     alike = {"package_version": node.package_version, "imported_by": editor.user, **node.current.built_values()}
     DataVersion.objects.bulk_create(DataVersion(node=node, number=number, **alike) for number in range(2, 1000))
+    file = {"node": node, "file": node.current.file, "name": "tarifs.csv"}
+    SourceFile.objects.bulk_create(SourceFile(version=each, **file) for each in node.versions.filter(files=None))
     ended = {"kind": "upload", "result": "imported", "ended_at": timezone.now()}
     Import.objects.bulk_create(Import(node=node, user=editor.user, **ended) for _ in range(200))
     assert {path: count(path) for path in paths} == before
 
     for name in "abc":
         create_node(actor=SYSTEM, pipeline=node.pipeline, package=node.package, slug=name, prefix=name)
-    before[node_url(node, "delete")] += 2 * 3  # to tell what is lost, it loads every node's tools
 
     assert {path: count(path) for path in paths} == before
     last_page = editor.pages.get(node_url(node), {"page": 125}).text
