@@ -23,7 +23,7 @@ from apps.sandbox.archive import pack
 from hns_site.home import ASSETS
 
 NAME = "demo"
-EXAMPLES = ("sejours", "fournisseurs")
+EXAMPLES = ("sejours", "fournisseurs", "imprimerie")
 
 
 def install_demo() -> str:
