@@ -1,3 +1,5 @@
+from typing import Any
+
 import tomli_w
 from django.conf import settings
 
@@ -14,5 +16,14 @@ def zip_of(draft: Draft, manifest: Manifest) -> bytes:
         if draft.base:
             with archive.Archive(files.local_path(draft.base.sha256), limits) as earlier:
                 earlier.extract(folder)
-        (folder / MANIFEST_FILE).write_text(tomli_w.dumps(manifest.declared()), encoding="utf-8")
+        (folder / MANIFEST_FILE).write_text(tomli_w.dumps(_naming_samples(draft, manifest)), encoding="utf-8")
         return archive.pack(folder, limits)
+
+
+def _naming_samples(draft: Draft, manifest: Manifest) -> dict[str, Any]:
+    """Examples must say which files they hold on."""
+    declared = manifest.declared()
+    for sample in draft.files.filter(kind__in=manifest.kinds) if manifest.examples else ():
+        if not manifest.kinds[sample.kind].initial:
+            (declared["files"][sample.kind] if sample.kind else declared)["sample"] = sample.name
+    return declared

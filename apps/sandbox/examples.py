@@ -6,7 +6,7 @@ from typing import Any
 
 from apps.sandbox.caller import Caller
 from apps.sandbox.errors import ScriptBroke, ScriptFailed
-from apps.sandbox.replies import ExampleResult
+from apps.sandbox.replies import ExampleResult, Reply
 from hns.i18n import gettext as _
 from hns.manifest import Example
 
@@ -28,6 +28,11 @@ def run_example(caller: Caller, example: Example, number: int) -> ExampleResult:
         message = _("Example %(number)d of hns.toml (%(tool)s) fails: %(cause)s")
         raise ScriptFailed(message % {"number": number, "tool": example.tool, "cause": fault}, log=log)
     return ExampleResult(tool=example.tool, arguments=example.arguments, result=result, error=error)
+
+
+def judge(example: Example, reply: Reply) -> str:
+    """How a reply departs from the example, or ""."""
+    return _judge_result(example, reply.result) if reply.error is None else _judge_error(example, reply.error)
 
 
 def _judge_error(example: Example, error: str) -> str:

@@ -14,6 +14,7 @@ STALE = "Someone changed this after you opened the page."
 CREATING = re.compile(
     r".*_(add|new|create|attach|add_sub_pipeline|ask|import|spreadsheet|spreadsheet_columns|start|try)"
     r"|admin:(try_tool|accounts_user_changelist|packages_packageversion_(change|revoke)|scenarios_run_change)"
+    r"|admin:drafts_draft_tool"  # its rows move, so it has a seal: see tests/apps/console/tools
     r"|chat:.*|members:keys|upload|login|password_.*"
 )
 # About half of the work, which two processes can then share.

@@ -35,7 +35,7 @@ class Served:
         opened = {kind: _file(folder, kind, rows) for kind, rows in (files or {"": file}).items()}
         db = hns.Database.create(folder / "data")
         with report.collect():
-            self.imported = self.package.run_import(opened, db)
+            self.imported = self.package.run_import(opened, db, call_seconds=10)
         db.close()
         self.db = hns.Database.open(folder / "data")
 

@@ -21,6 +21,7 @@ MAX_DEPTH = 5
 MAX_ITEMS = 200
 MAX_COLUMNS = 20
 MAX_DIFFERENCES = 20
+LISTED_ROWS = 8
 ABSENT = object()
 
 
@@ -51,6 +52,15 @@ def readable(value: Any, depth: int = 0) -> str:
 @register.filter
 def in_one_line(arguments: dict[str, Any]) -> str:
     return Truncator(", ".join(f"{name} = {_plain(value)}" for name, value in arguments.items())).chars(300)
+
+
+@register.filter
+def cited_rows(source: dict[str, Any]) -> str:
+    count = len(source["rows"]) + source.get("more", 0)
+    listed = ", ".join(map(str, source["rows"][:LISTED_ROWS]))
+    if count > LISTED_ROWS:
+        listed += f"… (+{count - LISTED_ROWS})"
+    return ngettext("row %(rows)s", "rows %(rows)s", count) % {"rows": listed}
 
 
 @register.simple_tag

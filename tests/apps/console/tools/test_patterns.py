@@ -1,0 +1,79 @@
+"""Each pattern, left to its own guesses, gives the right answer."""
+
+import pytest
+import tomli_w
+from django.utils import translation
+
+from apps.console.tools.patterns import PATTERNS
+from apps.console.tools.reading import Reading
+from apps.console.tools.starting import lookup_forms, written
+from hns.declared.package import Declared
+from hns.manifest import Manifest
+from hns.manifest.tools import ComputedTool
+from tests.support import quarry
+from tests.support.declared import Served
+
+TABLES = {key: quarry.declaration()[key] for key in ("files", "tables")}
+FILES = {kind: [line.split(";") for line in text.splitlines()] for kind, text in quarry.FILES.items()}
+
+
+def package_with(tools):
+    return Declared(Manifest.model_validate(quarry.declaration() | {"tools": tools}))
+
+
+def made(pattern, package, posted=None):
+    forms = lookup_forms(PATTERNS[pattern], package, posted or {})
+    assert [form.errors for form in forms if form.errors] == []
+    typed = written(PATTERNS[pattern], package, forms)
+    reading = Reading(typed, package.tables)
+    assert reading.faults == {}
+    return {typed.name: ComputedTool.model_validate(reading.declared).declared()}
+
+
+def serve(folder, language):
+    tools = {}
+    with translation.override(language):
+        for pattern in PATTERNS:
+            tools |= made(pattern, package_with(tools))
+    return Served(folder, tomli_w.dumps(TABLES | {"tools": tools}), **FILES)
+
+
+@pytest.fixture(scope="module")
+def call(tmp_path_factory):
+    return serve(tmp_path_factory.mktemp("patterns"), "en")
+
+
+@pytest.mark.parametrize(
+    ("tool", "arguments", "result"),
+    [
+        ("total_price", {"reference": "S2", "quantity": 3}, {"unit_price": "9.95", "total": "29.85"}),
+        ("net_price", {"customer": "C1", "reference": "S2", "quantity": 2}, {"unit_price": "9.45", "total": "18.90"}),
+        ("volume_price", {"reference": "G1", "quantity": 49}, {"unit_price": "12.15", "total": "595.35"}),
+        ("shipping", {"destination": "93", "weight": 6}, {"price": "240"}),
+        ("price_on_date", {"reference": "G1", "day": "2026-12-31"}, {"price": "11.8"}),
+        ("cheapest", {"reference": "G1"}, {"supplier": "Carrière Sud", "price": "6.85"}),
+    ],
+)
+def test_a_pattern_finds_its_tables_and_columns(call, tool, arguments, result):
+    assert call(tool, **arguments) == result
+
+
+def test_an_order_asks_for_the_customer_once_and_is_named_in_french_too(tmp_path):
+    lines = [{"reference": "G1", "quantite": 2}, {"reference": "S2"}]
+
+    assert serve(tmp_path, "fr")("commande", client="C1", lignes=lines)["total"] == "31.77"
+
+
+def test_a_discount_written_8_for_8_per_cent_gives_no_negative_price(call):
+    assert "must be a percentage" in call.error("net_price", customer="C2", reference="G1")
+
+
+def test_another_table_gets_its_own_guesses_and_a_chosen_column_stays():
+    package = package_with({})
+
+    other_table = made("price", package, {"products-table": "offres", "products-shown": "catalogue"})
+    chosen = {"products-table": "catalogue", "products-shown": "catalogue", "products-price": "prix"}
+    other_column = made("price", package, chosen | {"products-reference": "materiau"})
+
+    assert other_table["total_price"]["steps"][0]["find"] == "offres"
+    assert other_column["total_price"]["steps"][0]["where"] == {"materiau": "= reference"}
