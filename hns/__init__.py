@@ -3,10 +3,10 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-__all__ = ["Column", "Database", "Error", "File", "Row", "cite", "parse", "round", "step", "tool", "warn"]
+__all__ = ["Caller", "Column", "Database", "Error", "File", "Row", "cite", "parse", "round", "step", "tool", "warn"]
 
 if TYPE_CHECKING:
-    from hns.calls import cite
+    from hns.calls import Caller, cite
     from hns.database import Database
     from hns.errors import Error
     from hns.file import File, parse
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 else:
     # Each name loads at first use: the `hns` command needs this package for its messages alone.
     _HOMES = {
+        "Caller": "calls",
         "Column": "rows",
         "Database": "database",
         "Error": "errors",

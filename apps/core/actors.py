@@ -23,13 +23,20 @@ class Actor:
     arguments: Mapping[str, Any] = field(default_factory=dict, compare=False)
     # The key or the consent that it acts through, as a model's label and an id. That model has `is_active`.
     credential: tuple[str, int] | None = field(default=None, compare=False)
+    # For the tools that answer each person with her own rows.
+    email: str = ""
+    team_names: tuple[str, ...] = ()
 
     @classmethod
     def of(cls, user: Any) -> Self:
         """The user's rights as they stand now. Someone deactivated or not signed in has none."""
         if not user.is_active:
             return cls(None, user.get_username())
-        return cls(user.pk, user.get_username(), user.is_superuser, frozenset(user.teams.values_list("pk", flat=True)))
+        teams = dict(user.teams.values_list("pk", "name"))
+        names = tuple(teams.values())
+        return cls(
+            user.pk, user.get_username(), user.is_superuser, frozenset(teams), email=user.email, team_names=names
+        )
 
     @property
     def user_ids(self) -> list[int]:

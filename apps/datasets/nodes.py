@@ -9,7 +9,7 @@ from apps.core import audit, editing, revision
 from apps.core.actors import Actor
 from apps.core.errors import Refused
 from apps.core.notes import note
-from apps.datasets import feeds, pointer, updates
+from apps.datasets import audiences, feeds, pointer, updates
 from apps.datasets.models import Feed, Node
 from apps.packages.models import Package, PackageVersion
 from apps.packages.services import approve_version
@@ -82,7 +82,12 @@ def end_stale_write_rights(*, actor: Actor, **signal: Any) -> None:
 
 
 def _configure(node: Node, values: dict[str, Any], actor: Actor) -> None:
+    teams, aliases = values.pop("audiences", None), values.pop("aliases", None)
     changed = editing.save(node, values, actor=actor)
+    if teams is not None:
+        audiences.set_audiences(actor=actor, node=node, audiences=teams)
+    if aliases is not None:
+        audiences.set_aliases(actor=actor, node=node, aliases=aliases)
     feeds.require_writers_from_teams(node, node.pipeline)
     if "hidden_tools" in changed:
         _require_known_tools(node)

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 from django.conf import settings
@@ -13,6 +13,7 @@ from apps.core import files, loop
 from apps.core.actors import Actor
 from apps.core.notes import Note
 from apps.core.snapshots import SnapshotCache, current_revision
+from apps.datasets.access import Access
 from apps.datasets.freshness import Freshness
 from apps.datasets.models import Feed, Node, Watch
 from apps.datasets.notices import node_notices
@@ -22,6 +23,8 @@ from apps.pipelines.models import Door, Pipeline
 from apps.pipelines.sources import CallContext, Result, Tool, ToolError, ToolSource
 from apps.sandbox.errors import SandboxUnavailable, ScriptFailed
 from apps.sandbox.pool import Binding, Pool
+from apps.sandbox.replies import Answer
+from hns.calls import AUTHOR, Caller
 
 _pool = loop.Resource(lambda: Pool(settings.HNS_SANDBOX))
 
@@ -76,11 +79,8 @@ class NodeSource(ToolSource):
         self._state = node.state
         serving = None if self._stopped else running
         self.instructions = serving.instructions if serving else ""
-        self.tools = tuple(
-            Tool(node.published_name(tool["name"]), tool["description"], tool["input_schema"])
-            for tool in visible
-            if serving
-        )
+        self.access = Access(node, running, {node.published_name(tool["name"]): tool for tool in visible if serving})
+        self.tools = tuple(self.access.tools(AUTHOR).values())
 
         self.pin = pin_of(node.current, node.current.inputs) if serving and node.current else None
         self._served = Served(self.pin, self.key) if self.pin else None
@@ -101,6 +101,9 @@ class NodeSource(ToolSource):
     def reserved_names(self) -> list[str]:
         return list(self._own_names)
 
+    def as_offered(self, tool: Tool, context: CallContext) -> Tool | None:
+        return self.access.tools(self.access.caller(context)).get(tool.name)
+
     async def prepare(self, context: CallContext) -> bool:
         due = [freshness for freshness in self._freshness if freshness.is_due and self._follows_folder(context)]
         if due:
@@ -113,7 +116,7 @@ class NodeSource(ToolSource):
         served = await self._version_for(context)
         receipt = served.pin["receipt"]
         try:
-            answer = await _pool.get().call(await served.binding(), self._own_names[tool.name], arguments)
+            answer = await self.ask(served, self._own_names[tool.name], arguments, self.access.caller(context))
         except ScriptFailed as failure:
             raise ToolError(
                 self._with_notice(failure.message), log=failure.log, data_version=receipt["version"]
@@ -125,11 +128,21 @@ class NodeSource(ToolSource):
             data["notice"] = str(self._notice)
         return Result({"result": answer.result, "data": data}, receipt["version"], answer.log)
 
+    async def ask(self, served: Served, name: str, arguments: dict[str, Any], caller: Caller, **options: Any) -> Answer:
+        """Python code that is told who calls gets a worker for each caller: its globals then carry nothing across."""
+        binding = await served.binding()
+        is_other_code = self.pin is None or served.pin["package"] != self.pin["package"]
+        if caller.username and (self.access.restrictions.is_personal or is_other_code):
+            binding = replace(binding, node=f"{binding.node} for {caller}")
+        return await _pool.get().call(binding, name, arguments, caller, **options)
+
     def status(self, context: CallContext, *, is_editor: bool) -> dict[str, Any]:
         pin = context.pins.get(self.key, self.pin)
         problem = self._stopped or self._block or (None if pin else self._no_data)
+        caller = self.access.caller(context)
+        may_count = caller.is_author or not self.access.restrictions.ask_who
         optional = {
-            "last_change": pin and pin == self.pin and self._summary,
+            "last_change": may_count and pin and pin == self.pin and self._summary,
             "notice": self._notice,
             "problem": problem,
         }
@@ -138,7 +151,7 @@ class NodeSource(ToolSource):
             "package": self._package,
             "state": self._state.value,
             "instructions": self.instructions,
-            "tools": [tool.name for tool in self.tools],
+            "tools": list(self.access.tools(caller)),
             "data": pin["receipt"] if pin else None,
             **{name: str(text) for name, text in optional.items() if text},
             **self._upload_for(context.actor, is_editor=is_editor),

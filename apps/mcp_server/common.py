@@ -75,7 +75,8 @@ class CommonAddress:
         prefix, _separator, own = name.partition(SEPARATOR)
         if slug := (await _slugs.get(self.context.actor, self.revision)).get(prefix):
             pipeline = await get_snapshot(slug, self.context.actor, self.revision)
-            if (route := pipeline.routes.get(own)) and self.context.allows(route[0]):
+            route = pipeline.routes.get(own)
+            if route and self.context.allows(route[0]) and route[0].as_offered(route[1], self.context):
                 return pipeline, route[1]
             for tool in pipeline.tools(self.context):
                 if common_name(slug, tool.name) == name:

@@ -11,6 +11,7 @@ from apps.core.fields import JsonTextField
 from apps.core.models import StoredFile
 from apps.core.notes import Note, note
 from apps.packages.inputs import ONLY_KIND, Input, Kinds, Origin
+from apps.packages.restrictions import Restrictions
 
 
 class Status(models.TextChoices):
@@ -121,6 +122,10 @@ class PackageVersion(models.Model):
     @property
     def is_approved(self) -> bool:
         return self.status == Status.APPROVED
+
+    @property
+    def restrictions(self) -> Restrictions:
+        return Restrictions.shared(self.sha256, self.declaration, self.tools)
 
     @property
     def tool_names(self) -> list[str]:

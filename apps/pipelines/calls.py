@@ -95,7 +95,10 @@ def _route(pipeline: Snapshot, name: str, context: CallContext) -> tuple[ToolSou
         route = pipeline.reviewed_routes.get(name)
     if route is None or not context.allows(route[0]) or not pipeline.admits(context.actor):
         raise UnknownTool(name)
-    return route
+    source, tool = route
+    if (offered := source.as_offered(tool, context)) is None:
+        raise UnknownTool(name)
+    return source, offered
 
 
 def _encode(arguments: dict[str, Any]) -> str:

@@ -31,7 +31,8 @@ class Snapshot:
         return actor.reaches(self.id) and (not self.team_ids.isdisjoint(actor.team_ids) or self.is_editor(actor))
 
     def tools(self, context: CallContext) -> list[Tool]:
-        return [*(tool for source, tool in self.routes.values() if context.allows(source)), STATUS_TOOL]
+        offered = (source.as_offered(tool, context) for source, tool in self.routes.values() if context.allows(source))
+        return [*filter(None, offered), STATUS_TOOL]
 
     def instructions(self, context: CallContext) -> str:
         parts = [self.own_instructions, *(source.instructions for source in self.sources if context.allows(source))]

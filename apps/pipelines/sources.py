@@ -49,6 +49,8 @@ class CallContext:
     consulted: set[int] = field(default_factory=set)
     # Given by an editor who asks how an answer came about. A source that can tell adds its steps, even if it fails.
     working: list[Any] | None = None
+    # The member as whom an editor tries a tool: it then shows what that member would get.
+    seen_as: Actor | None = None
 
     def allows(self, source: "ToolSource") -> bool:
         if self.allowed_sources is not None:
@@ -95,6 +97,10 @@ class ToolSource(ABC):
     def reserved_names(self) -> Iterable[str]:
         """The names that no other source may take, including those of tools withheld for now."""
         return (tool.name for tool in self.tools)
+
+    def as_offered(self, tool: Tool, context: CallContext) -> Tool | None:
+        """One of its tools as this caller gets it, or None if to her it does not exist."""
+        return tool
 
     async def prepare(self, context: CallContext) -> bool:
         """Bring the source up to date before a call. Return True if that may have changed the pipeline."""

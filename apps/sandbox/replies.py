@@ -3,6 +3,7 @@
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass
+from operator import not_
 from typing import Annotated, Any, Literal, NamedTuple, Required
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator, with_config
@@ -62,6 +63,7 @@ class ToolSpec(Shape):
     name: str = Field(pattern=TOOL_NAME)
     description: str
     input_schema: dict[str, Any]
+    takes_caller: bool = Field(default=False, exclude_if=not_)
 
     @field_validator("input_schema")
     @classmethod

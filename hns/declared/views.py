@@ -1,7 +1,6 @@
 """A table as one call may read it. Every query of a declared tool goes through here, so none can forget who calls."""
 
 import json
-import re
 from collections.abc import Collection, Iterable, Sequence
 from datetime import date
 from difflib import get_close_matches
@@ -14,6 +13,7 @@ from hns.declared import words
 from hns.declared.bands import Band, read_bands
 from hns.declared.codes import read_code, read_codes
 from hns.declared.loading import NOTES
+from hns.declared.owners import comparable, owners_in
 from hns.declared.tables import RANGES, Column, Table, audience
 from hns.formulas.numbers import Number, settled
 from hns.formulas.operators import as_moment, as_text
@@ -127,7 +127,7 @@ class View:
 
     def _own_rows(self) -> Condition:
         caller, column = self.call.caller, self.table.columns[self.table.declared.rows_of or ""]
-        names = {name.casefold() for name in (caller.username, caller.email, *caller.teams, *caller.aliases) if name}
+        names = {comparable(name) for name in (caller.username, caller.email, *caller.teams, *caller.aliases) if name}
         owners = self.db.remember((self.table.name, "owners of"), lambda: _by_owner(column, self._texts(column)))
         return _among(column.sql, {text for name in names for text in owners.get(name, ())})
 
@@ -168,16 +168,11 @@ class View:
         return list(map(column.number, found)) if column.kind == "number" else found
 
 
-def owners_in(column: Column, text: str) -> list[str]:
-    """Whom a cell names. Accents count here: léa and lea may be two people."""
-    return [name.strip().casefold() for name in (re.split(r"[,;\n]", text) if column.kind == "codes" else [text])]
-
-
 def _by_owner(column: Column, texts: list[str]) -> dict[str, list[str]]:
     owned: dict[str, list[str]] = {}
     for text in texts:
         for name in owners_in(column, text):
-            owned.setdefault(name, []).append(text)
+            owned.setdefault(comparable(name), []).append(text)
     return owned
 
 

@@ -4,9 +4,11 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
+AUDIENCE_NAME = r"^[a-z][a-z0-9_-]{0,47}$"
+
 Name = Annotated[str, Field(pattern=r"^[a-z][a-z0-9_]{0,47}$")]
 TableName = Annotated[str, Field(pattern=r"^[a-z][a-z0-9_]{0,40}$")]  # leaves room for "search_" in a tool's name
-Audience = Annotated[str, Field(pattern=r"^[a-z][a-z0-9_-]{0,47}$")]
+Audience = Annotated[str, Field(pattern=AUDIENCE_NAME)]
 Label = Annotated[str, Field(max_length=500)]
 Prose = Annotated[str, Field(max_length=2000)]
 Formula = Annotated[str, Field(min_length=1, max_length=2000)]

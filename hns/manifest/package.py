@@ -55,6 +55,21 @@ class Manifest(Declaration):
         """Whether it can do without package.py."""
         return bool(self.tables or self.tools or self.calculators)
 
+    @property
+    def audiences(self) -> list[str]:
+        tables, calculators = self.tables.values(), self.calculators.values()
+        columns = [column for table in tables for column in table.columns.values()]
+        outputs = [output for calculator in calculators for output in calculator.outputs.values()]
+        named = [
+            each.only_for for part in (tables, columns, self.tools.values(), calculators, outputs) for each in part
+        ]
+        return sorted({name for name in (*named, *(table.all_rows_for for table in tables)) if name})
+
+    @property
+    def is_restricted(self) -> bool:
+        """Whether callers may get different answers."""
+        return bool(self.audiences) or any(table.rows_of for table in self.tables.values())
+
     def kinds_of(self, file_name: str) -> list[str]:
         """The kinds that accept a file of this name. Unless there is exactly one, the file must be refused."""
         return [name for name, kind in self.kinds.items() if is_accepted(file_name, kind.accepts)]

@@ -13,7 +13,7 @@ from hns import registry
 from hns.calculators import storage
 from hns.calls import Call, answering
 from hns.database import Database
-from hns.declared import behind
+from hns.declared import behind, owners
 from hns.declared.calculators import Calculator
 from hns.declared.importing import Import
 from hns.declared.package import Declared
@@ -102,6 +102,8 @@ class Package:
     def call(self, call: Call, name: str, arguments: dict[str, Any]) -> Any:
         if name == behind.REQUEST:
             return wire.plain(behind.rows_behind(call, self.declared.tables, **arguments))
+        if name == owners.REQUEST:
+            return wire.plain(owners.rows_by_owner(call, self.declared.tables.values()))
         if (tool := self.tools.get(name)) is None or not tool.is_for(call.caller):
             message = _("There is no tool named %(name)s.") % {"name": name[:80]}
             raise Error(f"{message} {suggest(name, (n for n, each in self.tools.items() if each.is_for(call.caller)))}")

@@ -27,13 +27,14 @@ class Tool:
         self.name: str = function.__name__
         self._check_name()
         self.description, notes = split_docstring(function, [each.name for each in self.parameters])
-        self.published = [each for each in self.parameters if not _is_database(each)]
+        self.published = [each for each in self.parameters if _supplied(each) is None]
         self.model, self.schema = self._build_model(notes)
         fields = {each.name: field for each, field in zip(self.published, self.model.model_fields, strict=True)}
-        self._fields = [(each.name, fields.get(each.name)) for each in self.parameters]
+        self._fields = [(each.name, fields.get(each.name), _supplied(each)) for each in self.parameters]
 
     def describe(self, caller: Caller) -> dict[str, Any]:
-        return {"name": self.name, "description": self.description, "input_schema": schema.portable(self.schema)}
+        described = {"name": self.name, "description": self.description, "input_schema": schema.portable(self.schema)}
+        return described | {"takes_caller": True} if "caller" in map(_supplied, self.parameters) else described
 
     def is_for(self, caller: Caller) -> bool:
         return True
@@ -43,7 +44,12 @@ class Tool:
 
     def run(self, call: Call, given: dict[str, Any]) -> Any:
         validated = arguments.validate(self.name, self.model, self.schema, given)
-        return self.function(**{name: getattr(validated, field) if field else call.db for name, field in self._fields})
+        return self.function(
+            **{
+                name: getattr(call, part) if part else getattr(validated, field or "")
+                for name, field, part in self._fields
+            }
+        )
 
     def _check_name(self) -> None:
         if not re.fullmatch(NAME, self.name):
@@ -115,8 +121,11 @@ class _SendableOnly(GenerateJsonSchema):
             raise PydanticInvalidForJsonSchema("A choice has no JSON form.")
 
 
-def _is_database(parameter: inspect.Parameter) -> bool:
-    return parameter.annotation is Database or (parameter.annotation is parameter.empty and parameter.name == "db")
+def _supplied(parameter: inspect.Parameter) -> str | None:
+    """The part of the call that a parameter stands for, if it is no argument."""
+    if parameter.annotation is Database or (parameter.annotation is parameter.empty and parameter.name == "db"):
+        return "db"
+    return "caller" if Caller in (parameter.annotation, *get_args(parameter.annotation)) else None
 
 
 def model_of(fields: list[Any]) -> tuple[type[BaseModel], schema.Schema]:

@@ -16,7 +16,7 @@ from django.utils.translation import gettext_lazy as _
 from apps.console import consequences
 from apps.console.admin_base import ReadOnlyAdmin, Section, ServiceAdmin
 from apps.console.boxes import badge
-from apps.console.nodes import actions, data, filters, kinds, trying
+from apps.console.nodes import actions, audiences, data, filters, kinds, trying
 from apps.console.nodes.forms import NewNodeForm, NodeForm, sections
 from apps.console.nodes.overview import overview
 from apps.console.nodes.pages import render_page
@@ -41,6 +41,7 @@ ROUTES = [
     ("files/<slug:kind>/", kinds.kind_page, "feed"),
     ("files/<slug:kind>/folders/<int:folder_id>/", actions.folder_files, "files"),
     ("try/", trying.first_tool, "try"),
+    ("audiences/", audiences.who_sees_what, "audiences"),
     ("data/", data.rows, "data"),
     ("changes/", data.what_changed, "changes"),
     ("answers/", data.answers, "answers"),

@@ -10,6 +10,7 @@ from django.db.models import Q
 from django.http import HttpRequest
 from django.urls import reverse
 
+from apps.console.nodes.who_gets_what import who_gets_what
 from apps.console.upload.forms import drop_zone
 from apps.core.actors import actor_of
 from apps.datasets import holdings
@@ -51,6 +52,7 @@ def overview(request: HttpRequest, node_id: int) -> dict[str, Any]:
         "history": Paginator(versions.prefetch_related("files"), VERSIONS_A_PAGE).get_page(request.GET.get("page")),
         "holdings": holdings.of_node(node).values(),
         "files_in_force": {file.sha256 for file in node.files_in_force()},
+        "who_gets_what": who_gets_what(node),
         "is_blocked": State.SOURCE_FAILING in node.troubles,
         "imports": list(imports[:RECENT_IMPORTS]),
         "pending": pending,

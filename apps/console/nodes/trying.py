@@ -15,9 +15,10 @@ from apps.connectors.sources.base import OutsideSource
 from apps.console.forms.arguments import ArgumentsForm, JsonForm, Schema
 from apps.console.forms.values import read_value
 from apps.console.nodes.pages import node_view, render_page
-from apps.core.actors import actor_of
+from apps.core.actors import Actor, actor_of
 from apps.core.errors import Refused
 from apps.core.notes import note
+from apps.datasets.audiences import people_of
 from apps.datasets.models import Node
 from apps.pipelines.calls import UnknownTool, call_tool_blocking
 from apps.pipelines.models import Door, Pipeline
@@ -42,6 +43,27 @@ class LaunchForm(forms.Form):
     def arguments(self) -> dict[str, Any]:
         given = self.cleaned_data if self.is_valid() else {}
         return {name: read_value(text, {"type": self._types[name]}) for name, text in given.items()}
+
+
+class MemberForm(forms.Form):
+    """Where callers get different answers, an editor may try a tool as one of them."""
+
+    def __init__(self, data: Any, node: Node | None) -> None:
+        super().__init__(data, label_suffix="")
+        if node and node.package_version and node.package_version.restrictions.ask_who:
+            self.fields["as"] = forms.ModelChoiceField(
+                people_of(node), label=_("As this member"), required=False, empty_label=_("No one: show everything")
+            )
+
+    @property
+    def actor(self) -> Actor | None:
+        if not self.is_valid():
+            raise Http404
+        return Actor.of(user) if (user := self.cleaned_data.get("as")) else None
+
+    @property
+    def query(self) -> str:
+        return f"?as={actor.user_id}" if (actor := self.actor) else ""
 
 
 @require_safe
@@ -70,8 +92,12 @@ def try_tool(request: HttpRequest, pipeline: str, tool: str) -> HttpResponse:
         raise Http404
     source = snapshot.routes[tool][0] if tool in snapshot.routes else None
     node = next((node for node in edited.nodes.all() if source and node.source_key == source.key), None)
+    member = MemberForm(request.GET, node)
+    caller = replace(caller, seen_as=member.actor)
+    seen = {offered.name: offered for offered in snapshot.tools(caller)}
+    shown = seen.get(tool, tools[tool])
 
-    form, json_form, arguments = argument_forms(request, tools[tool].input_schema, _example(node, tool))
+    form, json_form, arguments = argument_forms(request, shown.input_schema, _example(node, tool))
     launch = LaunchForm(source, request)
     outcome = (
         {}
@@ -84,8 +110,10 @@ def try_tool(request: HttpRequest, pipeline: str, tool: str) -> HttpResponse:
         title=_("Try a tool"),
         pipeline=edited,
         node=node,
-        tool=tools[tool],
-        tools=[own.name for own in source.tools] if source and node else list(tools),
+        tool=shown,
+        is_withheld=tool not in seen,
+        member=member,
+        tools=[own.name for own in source.tools if own.name in seen] if source and node else list(tools),
         form=form,
         json_form=json_form,
         launch=launch,

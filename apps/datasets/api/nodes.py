@@ -13,6 +13,7 @@ from apps.core import api, leases
 from apps.core.errors import Refused
 from apps.core.notes import note
 from apps.datasets import checking, nodes, updates
+from apps.datasets.api.audiences import AliasesField, AudiencesField
 from apps.datasets.api.feeds import SourceFileField, folder_field
 from apps.datasets.api.imports import FOLLOWED_IMPORT, CheckSerializer, ImportDetailSerializer, follow_checks
 from apps.datasets.models import Feed, Node, Outcome, State
@@ -29,6 +30,8 @@ class NodeSerializer(api.ModelSerializer):
     writer_users = users_field()
     folder = folder_field()
     source_file = SourceFileField()
+    audiences = AudiencesField()
+    aliases = AliasesField()
 
     package_version = serializers.CharField(source="package_version.version", read_only=True, allow_null=True)
     awaiting_approval = serializers.CharField(source="awaiting_approval.version", read_only=True, allow_null=True)
@@ -43,6 +46,8 @@ class NodeSerializer(api.ModelSerializer):
             *["slug", "package", "prefix", "hidden_tools", "writer_teams", "writer_users", "accepts_attachments"],
             *["folder", "source_file", "max_age_seconds", "rest_minutes", "on_error", "error_message", "hold"],
             *[
+                "audiences",
+                "aliases",
                 "keep_versions",
                 "is_public",
                 "package_version",
@@ -69,7 +74,9 @@ class NodeViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, PipelinePart
     def get_queryset(self) -> QuerySet[Node]:
         self.pipeline.require_editor(self.actor)
         related = self.pipeline.nodes.with_state()
-        return related.prefetch_related("writer_teams", "writer_users")
+        return related.prefetch_related(
+            "writer_teams", "writer_users", "audiences__teams", "aliases__user", "aliases__team"
+        )
 
     def create(self, request: Request, **kwargs: str) -> Response:
         self.pipeline.require_editor(self.actor)

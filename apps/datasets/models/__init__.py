@@ -1,3 +1,4 @@
+from apps.datasets.models.audiences import Alias, Audience
 from apps.datasets.models.checks import Check
 from apps.datasets.models.choices import Outcome, Review, State
 from apps.datasets.models.feeds import Feed
@@ -7,5 +8,6 @@ from apps.datasets.models.versions import DataVersion, PrunedFile, SourceFile
 from apps.datasets.models.watches import Watch
 
 __all__ = [
-    "Check", "DataVersion", "Feed", "Import", "Node", "Outcome", "PrunedFile", "Review", "SourceFile", "State", "Watch",
+    "Alias", "Audience", "Check", "DataVersion", "Feed", "Import", "Node", "Outcome", "PrunedFile",
+    "Review", "SourceFile", "State", "Watch",
 ]  # fmt: skip

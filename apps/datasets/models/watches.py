@@ -60,10 +60,11 @@ class Watch(models.Model):
         return bool(self.imports.pending().exists())
 
     def why_blocking(self) -> Note:
-        """For agents and members, who can do nothing about it themselves."""
+        """For agents and members, who cannot mend it. A faulty cell may be one that they may not see."""
+        code = self.feed.node.package_version
         return note(
             "The folder’s file %(file)s has errors, so these tools do not answer until an editor of the pipeline has "
             "mended it. %(cause)s",
             file=self.feed.source_file,
-            cause=self.failure,
+            cause="" if code and code.restrictions.ask_who else self.failure,
         )

@@ -3,7 +3,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from apps.datasets.models import Import
 from apps.folders.models import Folder
 from tests.roles.table import ADMINS, EDITORS, MEMBERS, STAFF, WRITERS, Route
-from tests.support import grossiste
+from tests.support import comptoir, grossiste
 
 NODES = "/admin/datasets/node"
 NODE = NODES + "/{node.pk}"
@@ -18,6 +18,7 @@ def arrange(world):
     world.picked_folder = Folder.objects.create(name="grilles", kind="local", settings={"path": "grilles"})
     world.picked_folder.pipelines.add(world.pipeline)
     world.node_of_several = grossiste.place(world.pipeline, grossiste.release(samples=grossiste.FIRST))
+    world.restricted_node = comptoir.place(world.pipeline, "comptoir")
     world.writers_import = Import.objects.get(pk=world.writer.hand_in(b"", "stock.csv")["id"])
 
 
@@ -49,6 +50,8 @@ ROUTES = [
     Route("GET", f"{SEVERAL}/files/remises/", EDITORS),
     Route("POST", f"{SEVERAL}/files/remises/", EDITORS),
     Route("GET", SEVERAL + "/files/remises/folders/{picked_folder.pk}/", EDITORS),
+    Route("GET", NODES + "/{restricted_node.pk}/audiences/", EDITORS),
+    Route("POST", NODES + "/{restricted_node.pk}/audiences/", EDITORS),
     Route("GET", f"{NODE}/data/", EDITORS),
     Route("GET", f"{NODE}/changes/", EDITORS),
     Route("GET", f"{NODE}/answers/", EDITORS),

@@ -1,0 +1,130 @@
+import json
+
+import pytest
+
+from apps.accounts.services import create_team
+from apps.core.actors import SYSTEM
+from tests.support import comptoir, scenarios
+from tests.support.agents import McpAgent
+from tests.support.models import calls, says
+from tests.support.node_pages import node_url
+from tests.support.pages import forms_of, text_of
+from tests.support.people import NODE, PIPELINE, Person
+
+SECRETS = ("cost", "Coût", "margin", "54321")
+
+
+@pytest.fixture
+def node(pipeline):
+    return comptoir.place(pipeline)
+
+
+@pytest.fixture
+def buyer(node, sales, admin):
+    buyer = Person("buyer", teams=[sales, create_team(actor=SYSTEM, name="Buyers")])
+    assert admin.patch(f"{NODE}/", audiences={"buying": ["Buyers"]}).json()["audiences"] == {"buying": ["Buyers"]}
+    return buyer
+
+
+def skus(person):
+    return [row["sku"] for row in person.call("search_goods").json()["result"]["rows"]]
+
+
+def leaked(*seen):
+    return [secret for secret in SECRETS if secret in json.dumps(seen, ensure_ascii=False, default=str)]
+
+
+def test_by_default_an_audience_has_nobody_not_even_editors_and_administrators(node, member, editor, admin):
+    assert editor.get(f"{NODE}/").json()["audiences"] == {}
+    for person in (member, editor, admin):
+        assert person.tools() == ["get_goods", "search_goods", "total_goods", "data_status"]
+        assert person.call("margin", sku="A1").status_code == 404
+
+
+def test_a_restriction_holds_at_every_door_and_a_change_of_team_on_the_next_call(server, buyer, member, admin):
+    admin.hand_in(comptoir.csv("6,154321"))
+    for address, prefix in [(f"{server}/mcp/ventes", ""), (f"{server}/mcp", "ventes__")]:
+        agent = McpAgent(address, member.key)
+        assert leaked(agent.tools(), agent.call(f"{prefix}search_goods"), agent.call(f"{prefix}data_status")) == []
+    assert leaked(member.get(f"{PIPELINE}/tools/").json(), member.pages.get("/").text) == []
+    assert "last_change" not in member.status()
+    assert "cost" in McpAgent(f"{server}/mcp/ventes", buyer.key).tools()["search_goods"].description
+    assert buyer.call("margin", sku="A1").json()["result"] == {"margin": "3.845679"}
+
+    admin.patch("users/buyer/", teams=["Ventes"])
+    assert (buyer.call("margin", sku="A1").status_code, skus(buyer)) == (404, ["D4"])
+
+
+def test_rows_go_by_user_name_address_team_and_alias(node, member, writer, editor, admin):
+    assert (skus(member), skus(writer)) == (["A1", "D4"], ["D4", "E5"])
+    admin.patch("users/member/", email="Member@example.com")
+    assert editor.patch(f"{NODE}/", aliases={"LM": {"user": "member"}}).json()["aliases"] == {"lm": {"user": "member"}}
+    assert skus(member) == ["A1", "B2", "C3", "D4"]
+    editor.patch(f"{NODE}/", aliases={"LM": {"team": "Ventes"}})
+    assert skus(writer) == ["B2", "D4", "E5"]
+
+
+@pytest.mark.parametrize(
+    ("values", "message"),
+    [
+        ({"audiences": {"buyin": ["Ventes"]}}, "Its audiences are: buying."),
+        ({"audiences": {"buying": ["Board"]}}, "not one of the pipeline's teams"),
+        ({"aliases": {"LM": {"user": "outsider"}}}, "does not use this pipeline"),
+        ({"aliases": {"LM": {}}}, "either a user or a team"),
+    ],
+)
+def test_a_choice_that_could_not_work_is_refused(node, editor, outsider, values, message):
+    create_team(actor=SYSTEM, name="Board")
+    refusal = editor.patch(f"{NODE}/", **values)
+    assert (refusal.status_code, message in json.dumps(refusal.json(), ensure_ascii=False)) == (400, True)
+
+
+def test_an_agent_and_a_scenario_act_as_whoever_started_them(llm, pipeline, buyer, member, editor):
+    llm.add_agent(pipeline)
+    llm.behave = lambda request: says("Done.") if request.results else calls("get_goods", sku="A1")
+    member.launch()
+    assert (len(llm.requests[-1].results), leaked([request.body for request in llm.requests])) == (1, [])
+    buyer.launch()
+    assert llm.requests[-1].results[0]["result"]["cost"] == "6.54321"
+
+    step = scenarios.quote(tool="margin")
+    scenarios.publish(editor, scenarios.document(scenarios.job("main", step), allowed_connectors=["tarifs"]))
+    assert [scenarios.start(person)["status"] for person in (buyer, member)] == ["succeeded", "failed"]
+
+
+def test_a_broken_file_in_the_folder_is_not_quoted_to_callers(node, watch, local_folder, member, editor):
+    watch(local_folder).put("tarifs.csv", comptoir.csv("about 54321"))
+    assert "54321" in editor.check_now()["message"]
+    answer = member.call("get_goods", sku="A1").json()
+    assert ("has errors" in answer["message"], leaked(answer, member.status())) == (True, [])
+
+
+def test_python_code_that_is_told_who_calls_keeps_nothing_from_one_caller_for_the_next(pipeline, member, writer, admin):
+    code = "import hns\nseen = []\n@hns.tool\ndef who(caller: hns.Caller, word: str):\n"
+    code += "    seen.append(word)\n    return [caller.username, caller.teams, caller.audiences, seen]"
+    comptoir.place(pipeline, code=code)
+    admin.patch(f"{NODE}/", audiences={"night": ["Ventes"]})
+    assert member.call("who", word="a").json()["result"] == ["member", ["Ventes"], ["night"], ["a"]]
+    assert writer.call("who", word="b").json()["result"] == ["writer", ["Ventes"], ["night"], ["b"]]
+    assert member.call("who", word="c", caller={"username": "writer"}).status_code == 422
+
+
+def test_an_editor_reads_who_gets_what_chooses_and_tries_it_as_a_member(node, member, editor, sales):
+    said = text_of(editor.pages.get(node_url(node)), "#audiences")
+    assert "Only this audience gets the column “Coût” of goods, all the rows of goods, the tool margin." in said
+    page = editor.pages.get(node_url(node, "audiences"))
+    [form] = forms_of(page)
+    strays = {label.text: label["for"].removeprefix("id_") for label in form.element.select("label[for^=id_alias]")}
+    assert sorted(strays) == ["LM", "member@example.com", "writer"]
+
+    def tried(tool, person):
+        address = f"/admin/datasets/node/try/ventes/{tool}/?as={person.user.pk if person else ''}"
+        return text_of(editor.pages.post(address, {"json": '{"sku": "B2"}'}))
+
+    assert "13" in tried("margin", None)
+    assert "member does not get the tool margin" in tried("margin", member)
+    assert "No row of goods" in tried("get_goods", member)
+    form.send(**{strays["LM"]: f"user-{member.user.pk}"})
+    assert ("LM" in tried("get_goods", member), "Coût" in tried("get_goods", member)) == (True, False)
+    assert "Someone changed this" in text_of(form.send(**{"teams-buying": sales.pk}))
+    assert member.call("margin", sku="A1").status_code == 404
