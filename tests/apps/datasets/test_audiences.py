@@ -6,7 +6,7 @@ from apps.accounts.services import create_team
 from apps.core.actors import SYSTEM
 from tests.support import comptoir, scenarios
 from tests.support.agents import McpAgent
-from tests.support.models import calls, says
+from tests.support.models import calls, llm, says  # noqa: F401
 from tests.support.node_pages import node_url
 from tests.support.pages import forms_of, text_of
 from tests.support.people import NODE, PIPELINE, Person
@@ -79,7 +79,7 @@ def test_a_choice_that_could_not_work_is_refused(node, editor, outsider, values,
     assert (refusal.status_code, message in json.dumps(refusal.json(), ensure_ascii=False)) == (400, True)
 
 
-def test_an_agent_and_a_scenario_act_as_whoever_started_them(llm, pipeline, buyer, member, editor):
+def test_an_agent_and_a_scenario_act_as_whoever_started_them(llm, pipeline, buyer, member, editor):  # noqa: F811
     llm.add_agent(pipeline)
     llm.behave = lambda request: says("Done.") if request.results else calls("get_goods", sku="A1")
     member.launch()
