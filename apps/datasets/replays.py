@@ -44,7 +44,7 @@ def replay_versions(*, actor: Actor, old: DataVersion, new: DataVersion) -> Repl
     for version in (old, new):
         version.node.pipeline.require_editor(actor)
         _require_approved(version)
-    return _replay(new.node, (old.package_version, old), (new.package_version, new))
+    return _replay(recent_calls(new.node), (old.package_version, old), (new.package_version, new))
 
 
 def replay_update(*, actor: Actor, node: Node, package_version: PackageVersion) -> Replay:
@@ -58,7 +58,13 @@ def replay_update(*, actor: Actor, node: Node, package_version: PackageVersion) 
     _require_approved(current)
     description = note("Tried on a copy of the data of %(node)s.", node=node)
     audit.record("package.tried", actor=actor, subject=package_version, description=description)
-    return _replay(node, (current.package_version, current), (package_version, _rebuild(node, package_version)))
+    # The earlier examples too: one that was dropped or given a new answer is what an approver most needs to see.
+    examples = [
+        (each["tool"], each["arguments"]) for each in current.package_version.examples + package_version.examples
+    ]
+    calls = {json.dumps(call, sort_keys=True): call for call in examples + recent_calls(node)}
+    sides = (current.package_version, current), (package_version, _rebuild(node, package_version))
+    return _replay(list(calls.values()), *sides)
 
 
 def recent_calls(node: Node) -> Calls:
@@ -91,8 +97,7 @@ def _rebuild(node: Node, package_version: PackageVersion) -> BuiltData:
         raise Refused(reason) from None
 
 
-def _replay(node: Node, *sides: tuple[PackageVersion, BuiltData]) -> Replay:
-    calls = recent_calls(node)
+def _replay(calls: Calls, *sides: tuple[PackageVersion, BuiltData]) -> Replay:
     if not calls:
         return Replay(0, [])
     try:

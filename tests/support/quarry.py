@@ -1,5 +1,9 @@
 """A quarry's price lists, and a declaration of their tables, for the editor of computed tools."""
 
+import io
+
+from apps.drafts.zips import zip_of
+from apps.packages.uploads import Sample, upload_package
 from tests.support.drafts import draft_of
 
 FILES = {
@@ -47,3 +51,9 @@ def declaration(*kinds):
 def draft(person, *kinds, **keys):
     samples = {kind: (f"{kind}.csv", FILES[kind].encode()) for kind in kinds or FILES}
     return draft_of(person, samples, **declaration(*kinds) | keys)
+
+
+def upload(person, draft):
+    """The draft as a version, with its files as samples."""
+    samples = [Sample(each.file, each.name, each.kind) for each in draft.files.all()]
+    return upload_package(actor=person.actor, content=io.BytesIO(zip_of(draft, draft.manifest)), samples=samples)[0]
