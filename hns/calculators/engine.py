@@ -42,6 +42,10 @@ class Engine:
     def get(self, spot: Spot) -> Value:
         return _value(self._book.get_value(*self._at(spot)))
 
+    def display(self, spot: Spot) -> str:
+        """In the cell's own format."""
+        return self._book.get_display_text(*self._at(spot))[0]
+
     def put(self, spot: Spot, value: Value) -> None:
         at = self._at(spot)
         if isinstance(value, bool):

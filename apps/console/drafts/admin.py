@@ -8,6 +8,7 @@ from django.views.decorators.http import require_POST
 
 from apps.console.admin_base import ReadOnlyAdmin
 from apps.console.drafts import overview
+from apps.console.drafts.calculators import choose_cells
 from apps.console.drafts.pages import of_draft
 from apps.console.tools.routes import ROUTES as TOOL_ROUTES
 from apps.drafts.models import Draft
@@ -23,6 +24,7 @@ class DraftAdmin(ReadOnlyAdmin):
             self.route("", self.changelist_view, "changelist"),
             self.route("<int:pk>/", of_draft(overview.show), "change"),
             self.route("<int:pk>/discard/", require_POST(of_draft(overview.discard)), "discard"),
+            self.route("<int:pk>/calculator/", of_draft(choose_cells), "calculator"),
             *(self.route(f"<int:pk>/{route}", of_draft(view), name) for route, view, name in TOOL_ROUTES),
         ]
 
