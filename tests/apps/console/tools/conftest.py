@@ -1,0 +1,1 @@
+from tests.support.models import llm  # noqa: F401
