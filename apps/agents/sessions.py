@@ -83,7 +83,7 @@ class Session:
         budget = Budget(version, max_tokens=task.max_tokens, max_cost=task.max_cost, parent=parent)
         caller = Caller(version, replace(context, agent_id=version.agent.key), budget)
         pipeline = await self._snapshot(context)
-        allowed = [(source, tool) for source, tool in pipeline.routes.values() if context.allows(source)]
+        allowed = pipeline.offers(context)
         offers: list[Offer] = [
             (self._as_offered(source, tool), partial(self._call, caller, source, tool)) for source, tool in allowed
         ]

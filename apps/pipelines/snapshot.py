@@ -30,9 +30,13 @@ class Snapshot:
     def admits(self, actor: Actor) -> bool:
         return actor.reaches(self.id) and (not self.team_ids.isdisjoint(actor.team_ids) or self.is_editor(actor))
 
+    def offers(self, context: CallContext) -> list[tuple[ToolSource, Tool]]:
+        """The tools as this caller gets them. Whatever shows tools to a caller starts here, and not from `routes`."""
+        allowed = [(source, tool) for source, tool in self.routes.values() if context.allows(source)]
+        return [(source, offered) for source, tool in allowed if (offered := source.as_offered(tool, context))]
+
     def tools(self, context: CallContext) -> list[Tool]:
-        offered = (source.as_offered(tool, context) for source, tool in self.routes.values() if context.allows(source))
-        return [*filter(None, offered), STATUS_TOOL]
+        return [*(tool for _source, tool in self.offers(context)), STATUS_TOOL]
 
     def instructions(self, context: CallContext) -> str:
         parts = [self.own_instructions, *(source.instructions for source in self.sources if context.allows(source))]
