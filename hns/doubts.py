@@ -90,6 +90,8 @@ def word(found: Doubt) -> str:
         Reading.DAY_FIRST: _("Read day first."),
         Reading.MONTH_FIRST: _("Read month first."),
     }
+    if not found["value"]:
+        causes[Kind.TOTAL] = _("This row has no label, and may be a total rather than data.")
     if (found["kind"], found["reading"]) == (Kind.TOTAL, Reading.NONE):
         readings[Reading.NONE] = _("Remove the row if it is a total; if it is data, move it up.")
     needs_no_reading = (Kind.MANUAL_CALCULATION, Kind.LOST_COLUMN, Kind.NEW_NOTE, Kind.LOST_NOTE, Kind.NEW_SECTION)

@@ -13,7 +13,7 @@ from hns.reader.names import Names
 from hns.reader.seams import Seams
 from hns.reader.shape import LEARNED_ROWS
 from hns.reader.totals import DATA, LIKELY_TOTAL, TOTAL, Verdict, closes_table, heads_group, judge
-from hns.reader.values import show
+from hns.reader.values import DASHES, show
 from hns.text import squeeze
 
 _OF_ITS_OWN = (Outcome.DATA, Outcome.STRAY_TEXT, Outcome.UNDECIDED)
@@ -68,7 +68,7 @@ class Classifier:
                 context.is_closed = False
             context.total_count += verdict.outcome is Outcome.TOTAL
             if line.own:
-                context.last_aside = (line.number, verdict.outcome)
+                context.asides.append((line.number, verdict.outcome))
         return verdict, row
 
     def _verdict(self, row: Clues) -> Verdict:
@@ -81,8 +81,10 @@ class Classifier:
             return TOTAL
         if as_header := self._seams.as_header(row):
             return Verdict(as_header)
-        if len(line.own) > 1 and (line.is_rule or self._seams.is_banner(line)):
+        if len(line.own) > 1 and (line.is_rule or self._seams.is_banner(line) or _numbers_the_columns(row)):
             return Verdict(Outcome.DECORATION)
+        if self._is_unfilled(row):
+            return Verdict(Outcome.UNFILLED)
         if (self._totals or self._not_totals) and (name := squeeze(row.name)) in self._totals | self._not_totals:
             return TOTAL if name in self._totals else DATA
         if self._starts_table(row):
@@ -95,6 +97,21 @@ class Classifier:
         verdict = self._lone_text(row) if is_alone and not has_merged_values else judge(row, self._is_last)
         is_read = any(column in self.read for column in (*line.own, *line.merged))
         return verdict if is_read or verdict.outcome not in _OF_ITS_OWN else Verdict(Outcome.NOTHING_READ)
+
+    def _is_unfilled(self, row: Clues) -> bool:
+        """Whether it is a spare line of a form: dashes, the zeros of its formulas, and perhaps its rank."""
+        shape = row.shape
+        said = [column for column, raw in row.own.items() if show(raw) not in ("0", *DASHES)]
+        if len(said) > 1 or row.line.cells.keys() - row.own.keys():
+            return False
+        goes_on = row.follows is Outcome.UNFILLED
+        if not said:
+            return goes_on or any(column in row.lacks and column not in row.own for column in shape.wordy)
+        ranks = [show(line.cells.get(said[0], "")) for line in [*shape.sample[:2], row.line]]
+        is_ranked = said == shape.columns[:1] and ranks[:2] == ["1", "2"] and ranks[-1].isdecimal()
+        if not is_ranked or all(column in row.own for column in shape.wordy):
+            return False
+        return goes_on or any(other.own.keys() == row.own.keys() for other in row.below(1))
 
     def _starts_table(self, row: Clues) -> bool:
         return self._seams.starts_table(row, readily=self.is_surveying and not self._title_traits)
@@ -179,7 +196,19 @@ class Classifier:
         traits = {trait for trait, is_seen in seen.items() if is_seen}
         below = next(row.below(1), None)
         is_headed = below is not None and self._seams.as_header(below) is Outcome.REPEATED_HEADER
-        if not (traits or is_headed or row.is_after_gap) and self._title_traits and all(self._title_traits):
+        is_subtitle = row.follows is Outcome.TITLE and len(row.lacks) > 1
+        if (
+            not (traits or is_headed or is_subtitle or row.is_after_gap)
+            and self._title_traits
+            and all(self._title_traits)
+        ):
             return None
         self._title_traits = [*self._title_traits[-20:], traits]
         return Verdict(Outcome.TITLE, is_sure=bool(traits) or is_headed)
+
+
+def _numbers_the_columns(row: Clues) -> bool:
+    """Official forms put 1, 2, 3 under their headers."""
+    if row.shape.count or len(row.own) < 3 or not any(column in row.shape.wordy for column in row.own):
+        return False
+    return list(map(show, row.own.values())) == [str(rank) for rank in range(1, len(row.own) + 1)]

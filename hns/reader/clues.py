@@ -1,8 +1,9 @@
 """What a person would notice about one row: its shape, its label, its numbers, its look, and the rows around it."""
 
 import re
+from collections import deque
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import Enum, auto
 from functools import cached_property
 from itertools import islice, takewhile
@@ -29,6 +30,7 @@ class Outcome(Enum):
     NOTE = auto()
     REPEATED_HEADER = auto()
     DECORATION = auto()  # a rule, the banner of a printed page, the next table's title
+    UNFILLED = auto()  # a spare line of a form
     NOTHING_READ = auto()  # its values are all in other columns
     OTHER_TABLE = auto()
     # These three are errors.
@@ -46,7 +48,7 @@ class Context:
     shape: Shape
     ledger: Ledger
     needed: Collection[int]  # the columns that may not be empty
-    last_aside: tuple[int, Outcome] = (0, Outcome.EMPTY)  # the latest row that is neither data nor empty
+    asides: deque[tuple[int, Outcome]] = field(default_factory=lambda: deque(maxlen=2))  # neither data nor empty
     total_count: int = 0
     spaced_count: int = 0  # rows of data that follow an empty one
     group_end: int = 0  # the last row of the latest group whose total stands above it
@@ -188,6 +190,11 @@ class Clues:
         is_usual = 2 * sum((line.number, column) in bold for line in self.shape.sample) > len(self.shape.sample)
         return (self.line.number, column) in bold and not is_usual
 
+    @cached_property
+    def dress(self) -> tuple[object, ...]:
+        """What titles of one level share."""
+        return next(iter(self.own)), bool(self.line.merged), self.name.isupper(), self.is_bold
+
     # The rows around it
 
     @cached_property
@@ -202,7 +209,8 @@ class Clues:
     @cached_property
     def follows(self) -> Outcome:
         """What the last row above it that is not empty turned out to be."""
-        number, outcome = self.context.last_aside
+        earlier = (aside for aside in reversed(self.context.asides) if aside[0] < self.line.number)
+        number, outcome = next(earlier, (0, Outcome.DATA))
         return outcome if number and not self.context.window.has_lines(number + 1, self.line.number) else Outcome.DATA
 
     @cached_property

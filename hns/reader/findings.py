@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
+from itertools import pairwise
 from typing import TypeVar
 
 from hns import outline
@@ -35,6 +36,7 @@ class Findings:
         self.struck_rows = {number for number, _column in sheet.marked("struck")}
         self.titles: list[tuple[Verdict, Line]] = []  # the first few
         self.counts: Counter[Outcome] = Counter()  # of the rows that were classified
+        self.subtitle_count = 0  # of titles right under another
         self.total_names: dict[int, str] = {}  # by row
         self.last_own_row = 0  # that is a total or a note
         self.next_table: Line | None = None
@@ -53,6 +55,7 @@ class Findings:
             self.report.skip(line.number, reason)
         if outcome is Outcome.TITLE:
             _keep(self.titles, (verdict, line))
+            self.subtitle_count += row.follows is Outcome.TITLE
             if not verdict.is_sure:
                 _keep(self.outline.sections, shorten(row.name, 200))
         elif outcome is Outcome.OTHER_TABLE:
@@ -133,6 +136,7 @@ def _reason(outcome: Outcome) -> str:
         Outcome.NOTE: _("note"),
         Outcome.REPEATED_HEADER: _("repeated header"),
         Outcome.DECORATION: _("banner or rule"),
+        Outcome.UNFILLED: _("line not filled in"),
         Outcome.NOTHING_READ: _("no value in the expected columns"),
         Outcome.OTHER_TABLE: _("another table"),
     }
@@ -142,7 +146,7 @@ def _reason(outcome: Outcome) -> str:
 def _titles(above: Sequence[Line]) -> Iterator[Line]:
     """The lines above a header that speak of its table. Under another table, only those that stand right above."""
     lines = [line for line in above if not line.is_rule]
-    if not any(_are_a_table(lines[start : start + size]) for size in (2, 3) for start in range(len(lines) - size + 1)):
+    if not _hold_a_table(lines):
         yield from lines
         return
     start = len(lines)
@@ -153,13 +157,16 @@ def _titles(above: Sequence[Line]) -> Iterator[Line]:
     yield from lines[start:]
 
 
-def _are_a_table(lines: Sequence[Line]) -> bool:
-    """Rows of a table share three columns, or two if they are many or hold numbers. A labelled value is a title."""
-    shared = sorted(set.intersection(*({*line.cells} for line in lines)))
-    if all(show(next(iter(line.cells.values()))).endswith(":") for line in lines):
-        return False
-    are_numbers = any(all(kinds.kind_of(line.cells[at]) is kinds.Kind.NUMBER for line in lines) for at in shared)
-    return len(shared) > 2 or (len(shared) == 2 and (are_numbers or (len(lines) > 2 and shared[1] == shared[0] + 1)))
+def _hold_a_table(lines: Sequence[Line]) -> bool:
+    """Rows of a table share three columns, or two with one sort of value. Labels beside their values are titles."""
+    rows = [line for line in lines if not show(next(iter(line.cells.values()))).endswith(":")]
+    if any(len(first.cells.keys() & second.cells.keys()) > 2 for first, second in pairwise(rows)):
+        return True
+    pairs = [
+        line.cells[max(line.cells)] for line in rows if len(line.cells) == 2 == max(line.cells) - min(line.cells) + 1
+    ]
+    sorts = Counter(kinds.kind_of(raw) for raw in pairs[1:] if not kinds.stands_for_a_value(raw))
+    return len(pairs) > 2 and max(sorts.values(), default=0) >= 0.8 * sorts.total()
 
 
 def _is_text(raw: object) -> bool:

@@ -17,7 +17,8 @@ from hns.reader.findings import Findings
 from hns.reader.headers import Header, headers_in
 from hns.reader.labels import says_total
 from hns.reader.places import Place, letters
-from hns.reader.screening import Screened, Title
+from hns.reader.screening import Screened
+from hns.reader.sections import Title
 from hns.reader.table import Options, R, Table
 from hns.reader.values import Raw, show
 from hns.report import TableReport, warn
@@ -94,12 +95,12 @@ class Grid(Table[R]):
             if header is self.header:
                 self._take_titles(screen, [line for line in header.above if line.number < rows.start], rows.start)
             else:
-                screen.title = own_title or title
+                screen.sections.open_with(own_title or title)
             for screened in screen:
                 yield screened, self._unfold(screened, header, headings, findings.report)
             if screen.is_over:
                 return
-            title = screen.title
+            title = screen.sections.last
 
     def _title_above(self, header: Header, top: int) -> Title | None:
         above = [line for line in header.above if line.number < top][-1:] if self._section else []

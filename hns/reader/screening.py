@@ -1,7 +1,6 @@
 """Keeping the rows of data under a header. Every other row that is not empty is reported or refused."""
 
 import heapq
-from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -19,14 +18,13 @@ from hns.reader.headers import Header
 from hns.reader.labels import HINTS, label_of
 from hns.reader.lines import Window
 from hns.reader.names import Names
-from hns.reader.places import FAR, Area, Place
+from hns.reader.places import FAR, Area
+from hns.reader.sections import FillingDown, Sections
 from hns.reader.shape import LEARNED_ROWS, Shape
 from hns.reader.sums import Ledger
 from hns.reader.totals import Verdict, heads_group
 from hns.reader.values import JOINT, Raw, plain
 from hns.text import fold, shorten
-
-Title = tuple[str, Place]
 
 _LAST_ROWS = 5  # of a table, where footers stand
 
@@ -37,7 +35,7 @@ class Screened:
 
     numbers: Sequence[int]
     strips: dict[int, Strip]  # by column
-    sections: Strip | None
+    sections: list[Strip]  # by section field
     problems: list[tuple[int, Problem]]  # by row number
 
 
@@ -54,10 +52,9 @@ class Screen:
     mark_of: Callable[[int], str]  # a column's decimal mark
     needed: frozenset[int] = frozenset()  # columns that may not be empty
     answers: Answers = Answers()  # noqa: RUF009 - it is frozen
-    has_sections: bool = False
+    section_count: int = 0  # of fields
     skip: Callable[[dict[str, Any]], object] | None = None
     is_surveying: bool = False
-    title: Title | None = None
 
     def __post_init__(self) -> None:
         self.sheet = self.header.sheet
@@ -73,13 +70,14 @@ class Screen:
             self.sheet, self._window, shape, Ledger(self.chunks(), shape.amounts, self.mark_of), self.needed
         )
         self._classifier = Classifier(
-            context, self.header, self.names, self._read, self.answers, self.has_sections, self.is_surveying
+            context, self.header, self.names, self._read, self.answers, bool(self.section_count), self.is_surveying
         )
         words = {*self.names.spellings(), *(text for line in self.header.lines for text in line.texts.values())}
         words.update(self.answers.totals, [self.answers.until] if self.answers.until else [])
         self._words = {variant for text in words for variant in (text.lower(), fold(text))}
         self._is_after_aside = False
-        self._last_values: dict[int, tuple[Raw, Place]] = {}  # of the columns that are filled down
+        self.sections = Sections()
+        self._fillings = {column: FillingDown() for column, field in self.declared.items() if field.column.fill_down}
 
     def __iter__(self) -> Iterator[Screened]:
         for chunk in self._window:
@@ -105,8 +103,7 @@ class Screen:
         columns = list(chunk.columns(self._seen.stop))
         strips = {at: Strip(self.header.texts.get(at, ""), at, numbers, columns[at]) for at in self._seen}
         faults = dict(self._misshapen(chunk))
-        result = Screened(numbers, {column: strips[column] for column in self._read}, None, [])
-        titles: dict[int, Title | None] = {-1: self.title}
+        result = Screened(numbers, {column: strips[column] for column in self._read}, [], [])
         dropped: set[int] = set()
         suspects = self._suspects(chunk, strips) | {number - chunk.top for number in faults}
         waiting = list(range(len(numbers))) if self.skip else sorted(suspects)
@@ -116,7 +113,6 @@ class Screen:
                 continue
             self._is_after_aside = True
             dropped.add(index)
-            titles[index] = self.title
             if self.is_over:
                 dropped.update(range(index, len(numbers)))
                 self.findings.skip_rest(chunk, index + 1)
@@ -126,12 +122,11 @@ class Screen:
                 suspects.add(following)
                 if not self.skip:
                     heapq.heappush(waiting, following)
-        kept: Sequence[int] = range(len(numbers))
         if dropped:
-            kept = [index for index in kept if index not in dropped]
+            kept = [index for index in range(len(numbers)) if index not in dropped]
             result.numbers = [numbers[index] for index in kept]
             result.strips = {column: strip.taking(kept, result.numbers) for column, strip in result.strips.items()}
-        self._place(result, chunk, kept, titles)
+        self._take_from_above(result, chunk)
         return result
 
     def _misshapen(self, chunk: Chunk) -> Iterable[tuple[int, Problem]]:
@@ -156,7 +151,7 @@ class Screen:
         ):
             return False
         if outcome is Outcome.TITLE:
-            self.title = (row.name, (number, next(iter(row.words))))
+            self.sections.add(row)
         self.is_over = outcome is Outcome.OTHER_TABLE
         self.findings.add(verdict, row)
         if cause := _cause(outcome, row):
@@ -172,31 +167,17 @@ class Screen:
         self.findings.report.skip(chunk.top + index, _("left out by the package"))
         return True
 
-    def _place(self, result: Screened, chunk: Chunk, kept: Sequence[int], titles: dict[int, Title | None]) -> None:
+    def _take_from_above(self, result: Screened, chunk: Chunk) -> None:
         """Give each row the values that stand above it: merged, to fill down, or a section's title."""
         if chunk.borrowed:
             for index, number in enumerate(result.numbers):
                 for column, place in chunk.borrowed.get(number, {}).items():
                     if column in result.strips:
                         result.strips[column].moved[index] = place
-        for column, field in self.declared.items():
-            if field.column.fill_down:
-                result.strips[column] = self._filled_down(result.strips[column])
-        if self.has_sections:
-            starts = list(titles)
-            above = [titles[starts[bisect_left(starts, index) - 1]] for index in kept]
-            texts = [title[0] if title else "" for title in above]
-            moved = {index: title[1] for index, title in enumerate(above) if title}
-            result.sections = Strip("", self._read[0], result.numbers, texts, moved)
-
-    def _filled_down(self, strip: Strip) -> Strip:
-        values, moved = list(strip.values), dict(strip.moved)
-        for index, raw in enumerate(values):
-            if raw != "":
-                self._last_values[strip.column] = (raw, strip.place(index))
-            elif strip.column in self._last_values:
-                values[index], moved[index] = self._last_values[strip.column]
-        return Strip(strip.header, strip.column, strip.numbers, values, moved)
+        for column, filling in self._fillings.items():
+            result.strips[column] = filling.fill(result.strips[column])
+        if self.section_count:
+            result.sections = self.sections.strips(self.section_count, self._read[0], result.numbers)
 
     def _suspects(self, chunk: Chunk, strips: dict[int, Strip]) -> set[int]:
         """The rows that deserve a closer look, found a column at a time."""

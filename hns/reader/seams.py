@@ -101,7 +101,7 @@ def is_scale(values: Iterable[Raw]) -> bool:
         return False
     steps = [int(number) for number in numbers]
     are_years = all(1990 <= step <= 2100 for step in steps)
-    return are_years or (len(steps) > 2 and all(a < b and b % 5 == 0 for a, b in pairwise(steps)))
+    return are_years or (len(steps) > 2 and all(a < b and (b % 5 == 0 or b % 10 == 9) for a, b in pairwise(steps)))
 
 
 def _outline(line: Line) -> tuple[object, ...]:

@@ -68,7 +68,8 @@ class Table(Generic[R]):
         self._options = options
         self._fields = fields_of(model)
         self._area = Area.parse(options.range)
-        self._section = next((field for field in self._fields if field.column.section), None)
+        self._section_fields = [field for field in self._fields if field.column.section]
+        self._section = self._section_fields[-1] if self._section_fields else None
         self._names = Names(self._named_fields())
         self.header = self._find_header(book)
         self._recorded: tuple[TableReport, Outline] | None = None
@@ -153,7 +154,7 @@ class Table(Generic[R]):
             yield screened, Block(header.sheet, screened.numbers, strips | self._sections(screened))
 
     def _sections(self, screened: Screened) -> dict[str, Strip]:
-        return {f.name: screened.sections for f in self._fields if f.column.section and screened.sections}
+        return {field.name: strip for field, strip in zip(self._section_fields, screened.sections, strict=True)}
 
     def _answers(self) -> Answers:
         return Answers(self._options.totals, self._options.not_totals, self._options.until)
@@ -179,7 +180,7 @@ class Table(Generic[R]):
             mark_of=cache(lambda column: habits.decimal or habits.find_mark(column)),
             needed=frozenset(needed),
             answers=self._answers(),
-            has_sections=bool(self._section),
+            section_count=len(self._section_fields),
             skip=self._options.skip,
         )
 
@@ -188,11 +189,12 @@ class Table(Generic[R]):
         section, first = self._section, min(self.header.columns.values(), default=0)
         corner = self.header.texts.get(first, "")
         if section and squeeze(corner) in map(squeeze, section.column.headers):
-            screen.title = (corner, (self.header.number, first))
+            screen.sections.open_with((corner, (self.header.number, first)))
         elif section and above and len(above[-1].cells) == 1 and not screen.opens_with_title():
             [(column, text)] = above[-1].texts.items()
             if above[-1].number == top - 1 or not section.optional:
-                screen.title, above = (text, (above[-1].number, column)), above[:-1]
+                screen.sections.open_with((text, (above[-1].number, column)))
+                above = above[:-1]
         screen.findings.note_titles(above)
 
 

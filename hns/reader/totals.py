@@ -31,7 +31,7 @@ def judge(row: Clues, is_last: IsLast) -> Verdict:
     if row.context.is_closed and row.amounts:  # a tax, a balance, or a row that was added too low
         return LIKELY_DATA if row.is_full else Verdict(Outcome.TOTAL, is_sure=row.is_foreign or _is_statistic(row))
     if not row.shape.count and not row.is_full and row.group[0].match is Match.STRIKING:  # the total, on top
-        return LIKELY_TOTAL if row.lacks or row.group[0].rows > 2 else LIKELY_DATA
+        return Verdict(Outcome.TOTAL, is_sure=not row.words) if row.lacks or row.group[0].rows > 2 else LIKELY_DATA
     return _short(row, is_last) if row.lacks or row.is_foreign else _like_data(row, is_last)
 
 
@@ -141,6 +141,8 @@ def _like_data(row: Clues, is_last: IsLast) -> Verdict:
     fit = row.fit
     if fit.is_whole and fit.match >= Match.PLAIN and fit.rows > 1:
         is_marked = row.is_after_gap or row.follows is Outcome.TOTAL or row.is_bold
+        if fit.match is Match.STRIKING and len({*filter(None, row.amounts.values())}) > 1 and fit.rows > 2:
+            return TOTAL
         if fit.match is Match.STRIKING:
             return Verdict(Outcome.TOTAL if is_marked or row.ends_block or fit.rows > 2 else Outcome.DATA, False)
         if is_marked or (row.ends_block and fit.rows > 2):

@@ -18,6 +18,7 @@ Raw = Any
 
 JOINT = "\x01"
 DASHES = ("-", "–", "—")
+DITTOS = ('"', "''", "〃", "idem", "Idem")
 _INVISIBLE = "\u200b\u200e\u200f\u202a\u202c\u202d\u2060\ufeff\x1a\0"
 _SPACES = "".join(filter(str.isspace, map(chr, range(0x3001))))  # all that str.strip removes
 _PADDING = _SPACES + _INVISIBLE

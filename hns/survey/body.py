@@ -100,7 +100,7 @@ def _read(header: Header, paths: dict[int, list[str]], area: Area, answers: Answ
         findings,
         mark_of=partial(find_mark, sheet, area, {}, set()),
         answers=answers,
-        has_sections=has_sections,
+        section_count=int(has_sections),
         is_surveying=True,
     )
     numbers: list[int] = []

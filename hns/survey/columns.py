@@ -13,7 +13,7 @@ from hns.reader.books import Sheet, listed
 from hns.reader.kinds import Kind, kind_of, stands_for_a_value, usual_kind
 from hns.reader.names import LEVEL
 from hns.reader.places import Place, letters
-from hns.reader.values import DASHES, Raw, is_unreadable, show
+from hns.reader.values import DASHES, DITTOS, Raw, is_unreadable, show
 from hns.survey import names
 from hns.survey.body import Body
 from hns.survey.kinds import types_to_try
@@ -97,12 +97,9 @@ def guess_columns(body: Body) -> list[Guess]:
             guess.remark(_("It has no header, so it is found by its place beside the others. Give it a description."))
         elif header == f"{LEVEL.join(path)} (1)":
             guess.remark(_("Several columns have this header, so they are told apart by their order."))
-        if (
-            plan.include
-            and path
-            and all(other.plan.declared.fill_down for other in guesses)
-            and _names_groups(column, body)
-        ):
+        is_leading = all(other.plan.declared.fill_down for other in guesses)
+        has_dittos = "" not in cells and cells[0] not in DITTOS and any(ditto in cells for ditto in DITTOS)
+        if plan.include and path and (has_dittos or (is_leading and _names_groups(column, body))):
             guess.declare(fill_down=True)
             guess.remark(
                 _("Its values are written once for several rows, so each empty cell takes the value above it.")
@@ -120,7 +117,7 @@ def guess_values(
     *,
     is_first: bool = False,
 ) -> Guess:
-    filled = [raw for raw in cells if raw != "" and not is_unreadable(raw)]
+    filled = [raw for raw in cells if raw not in ("", *DITTOS) and not is_unreadable(raw)]
     valued = [raw for raw in filled[:: len(filled) // _SAMPLES + 1] if not stands_for_a_value(raw)]
     coded = sheet.marked("code")
     has_zeros = any(type(raw) is str and _LEADING_ZERO.match(raw) for raw in filled) or any(
@@ -200,7 +197,8 @@ def _name(column: int, body: Body, taken: list[str]) -> str:
     paths = {at: [text for text in path if not is_unit(text)] or path for at, path in body.paths.items()}
     path = paths[column]
     is_shared = sum(squeeze(other[-1]) == squeeze(path[-1]) for other in paths.values()) > 1
-    text = " ".join(path if is_shared or len(path[-1]) < 5 or any(map(str.isdigit, path[-1])) else path[-1:])
+    goes_on = path[-1][0].islower()  # "Prix" over "unitaire"
+    text = " ".join(path if is_shared or goes_on or len(path[-1]) < 4 or any(map(str.isdigit, path[-1])) else path[-1:])
     if sum(other == path for other in paths.values()) > 1:
         text += f" {sum(other == path for at, other in paths.items() if at <= column)}"
     return names.identifier(text, fallback=f"column_{letters(column).lower()}", taken=taken)

@@ -68,13 +68,24 @@ def _is_lower(line: Line, rows: list[Line], lines: list[Line]) -> bool:
     typed = _typed_columns(_body(below for below in lines if below.number > line.number))
     words = [column for column, raw in line.own.items() if column in typed and not stands_for_a_value(raw)]
     upper = rows[-1]
-    has_steps = is_scale(line.cells.values()) and not _has_words_over(upper, set(words))
+    has_steps = is_scale(line.cells.values()) and not _has_words_over(upper, set(words)) and _ends_bands(line, upper)
     is_unlike_data = has_steps or all(kind_of(line.own[column]) is not typed[column] for column in words)
     first = min(*upper.cells, *line.cells)
     has_no_label = first not in line.own or (first not in upper.cells and len(line.own) > len(upper.cells))
     if len(line.own) == 1:  # it may be a section's title
         return bool(words) and is_unlike_data and has_no_label and len(line.text) <= _UNIT_LENGTH and not line.merged
     return bool(words) and is_unlike_data and (has_no_label or (bool(upper.merged) and len(words) == len(typed)))
+
+
+def _ends_bands(line: Line, upper: Line) -> bool:
+    """Under a row of numbers, only the ends of the bands that those start are headers too."""
+    starts, ends = (_wholes(row) for row in (upper, line))
+    bounds = [bound for column in starts if column in ends for bound in (starts[column], ends[column])]
+    return bounds == sorted(bounds)
+
+
+def _wholes(line: Line) -> dict[int, int]:
+    return {column: int(text) for column, text in line.texts.items() if text.isdecimal()}
 
 
 def _is_upper(line: Line, rows: list[Line]) -> bool:
@@ -90,11 +101,15 @@ def _is_upper(line: Line, rows: list[Line]) -> bool:
     if len(texts) == 1:
         is_over_some = min(covered) > columns[0] and (bool(line.merged) or not is_dated(texts[0]))
         return is_over_some and (len(texts[0]) <= 40 or is_needed)
+    if _wholes(line) and is_scale(line.cells.values()) and is_scale(rows[0].cells.values()):
+        return _ends_bands(rows[0], line)
+    if any(map(is_dated, texts)) and not (line.merged or _has_twins(rows[0])):
+        return False
     if line.merged or (is_needed and len(rows[0].cells) > 2):
         return True
     is_label_and_value = list(line.cells) == [min(line.cells), min(line.cells) + 1] and min(line.cells) <= columns[0]
     are_words = all(kind_of(raw) is Kind.TEXT for raw in line.cells.values())
-    return are_words and not (is_label_and_value or any(map(is_dated, texts)))
+    return are_words and not is_label_and_value
 
 
 def looks_like_data(rows: list[Line], lines: list[Line]) -> bool:
@@ -102,7 +117,10 @@ def looks_like_data(rows: list[Line], lines: list[Line]) -> bool:
     header = rows[-1]
     body = _body(line for line in lines if line.number > header.number and line.cells != header.cells)
     if typed := _typed_columns(body):
-        return _likeness(header, typed) > 0.5
+        steps = list(_wholes(header).values())
+        is_under_corner = min(header.own) > min(min(line.cells) for line in body)
+        is_grid = is_under_corner and len(steps) == len(header.own) > 2 and steps == sorted(set(steps))
+        return _likeness(header, typed) > 0.5 and not is_grid
     for column, text in header.texts.items():
         below = [line.texts[column] for line in body if column in line.cells]
         if (
@@ -130,6 +148,8 @@ def _score(lines: list[Line], index: int) -> float:
     score = fmean(column in covered for below in body for column in below.cells) - 0.02 * index
     score -= 0.05 * (len(covered) > len(line.cells))
     figures = {column for column, raw in line.cells.items() if kind_of(raw) is Kind.NUMBER}
+    if _has_twins(line) and any(below.cells.get(at) == raw for below in body for at, raw in line.cells.items()):
+        score -= 0.5  # ticks, not a header that comes several times
     if figures and any(_has_words_over(above, figures) for above in lines[max(index - 3, 0) : index]):
         score -= 0.5  # round numbers under a header are data, not quantity breaks
     # Whatever stands above the header is never read, so it had better not be data.

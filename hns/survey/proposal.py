@@ -44,6 +44,12 @@ class Proposal:
             across = [guess.plan.name for guess in self._across]
             options = Table(until=body.until, across=across if across[1:] else across[0], value=value.plan.name)
         self._guesses = [*self._labels, *self._across, *self._value]
+        if body.has_sections and body.findings.subtitle_count:
+            declared = Column(section=True, optional=True, description=_("The outer title above the row."))
+            name = names.identifier(
+                _("chapter"), fallback="chapter", taken=[guess.plan.name for guess in self._guesses]
+            )
+            self._guesses.append(Guess(ColumnPlan(letter="", header=_("Outer titles"), name=name, declared=declared)))
         if body.has_sections:
             self._guesses.append(self._section())
         self.table = TablePlan(

@@ -32,7 +32,11 @@ class Measure(NamedTuple):
 
 
 def is_unit(header: str) -> bool:
-    return bool(_UNIT.fullmatch(header.strip("()[] ")))
+    return bool(_UNIT.fullmatch(header.strip("()[] "))) and not _is_a_size(header)
+
+
+def _is_a_size(header: str) -> bool:
+    return len(header) == 1 and header.isupper()
 
 
 def measure_of(sheet: Sheet, path: list[str], cells: Sequence[Raw], places: list[Place]) -> Measure:
@@ -57,7 +61,7 @@ def _typed_signs(text: str) -> list[str]:
 
 
 def _stated(path: list[str]) -> str:
-    found = (_UNIT.fullmatch(text.strip("()[] ")) or _ENDING.search(text) for text in path)
+    found = (_UNIT.fullmatch(text.strip("()[] ")) or _ENDING.search(text) for text in path if not _is_a_size(text))
     return " ".join(dict.fromkeys(match[match.lastindex or 0] for match in found if match))
 
 

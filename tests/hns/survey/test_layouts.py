@@ -126,6 +126,37 @@ LAYOUTS = {
         [[_, "Janv", "Févr", "Mars"], ["Ventes", 100, 120, 130], ["Dons", 10, 15, 5]],
         [["Ventes 100 120 130", "Dons 10 15 5"]],
     ),
+    "titles on two levels": (
+        [
+            ["Nom", "Cl", "Prix"],
+            ["VINS"],
+            ["Rouges"],
+            ["Cahors", 75, 9],
+            ["Blancs"],
+            ["Chablis", 37, 19],
+            ["EAUX"],
+            ["Plate", 50, 1],
+        ],
+        [["Cahors 75 9 VINS Rouges", "Chablis 37 19 VINS Blancs", "Plate 50 1 EAUX"]],
+    ),
+    "a form half filled in": (
+        [["N°", "Nom", "Dû"], [1, "Vis", 3], [2, "Clou", 2.5], [3, _, 0], [4, _, 0], [_, _, 0], ["Total", _, 5.5]],
+        [["1 Vis 3", "2 Clou 2.5"]],
+    ),
+    "numbered columns and ditto marks": (
+        [["Marque", "Nom", "Prix"], [1, 2, 3], ["Alba", "Vis", 7], ['"', "Clou", 12], ["Brio", "Scie", 9]],
+        [["Alba Vis 7", "Alba Clou 12", "Brio Scie 9"]],
+    ),
+    "bands from one row to the next, over their units": (
+        [
+            [_, 1, 10, 100],
+            ["Dépt", 9, 99, 499],
+            [_, "envoi", "envoi", "100 kg"],
+            ["01", 11, 32, 28],
+            ["02", 12, 31, 26],
+        ],
+        [["01 11 32 28", "02 12 31 26"]],
+    ),
     "a calendar": (
         [["Chambre", *JULY], ["Suite", 1, 2], ["Double", 3, 0]],
         [["Suite 2027-07-01 1", "Suite 2027-07-02 2", "Double 2027-07-01 3", "Double 2027-07-02 0"]],
@@ -152,7 +183,7 @@ def test_each_table_gives_its_own_rows(tmp_path, rows, tables):
     ],
 )
 def test_what_is_no_table_is_said_to_be_what_it_is(tmp_path, rows, nature):
-    found = surveyed(write(tmp_path, "xlsx", rows))
+    found = surveyed(write(tmp_path, "ods", rows))
     assert (found.tables, [one.nature for one in found.left_out]) == ([], [nature])
 
 
