@@ -1,10 +1,11 @@
 """Work that would stall the event loop, on threads that package tools never wait for."""
 
 import asyncio
-import contextvars
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar
+
+from django.utils import translation
 
 T = TypeVar("T")
 
@@ -15,5 +16,5 @@ SELECTORS = ThreadPoolExecutor(4, thread_name_prefix="hns-selectors")
 
 
 async def off_loop(function: Callable[..., T], *args: Any, threads: ThreadPoolExecutor = GENERAL) -> T:
-    context = contextvars.copy_context()  # holds the language
-    return await asyncio.get_running_loop().run_in_executor(threads, lambda: context.run(function, *args))
+    in_same_language = translation.override(translation.get_language())(function)
+    return await asyncio.get_running_loop().run_in_executor(threads, in_same_language, *args)

@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 from typing import Any, Self
 
 from django.conf import settings
+from django.utils.translation import get_language, gettext_lazy
 from django.utils.translation import gettext as _
-from django.utils.translation import gettext_lazy
 
 from apps.core import files, loop
 from apps.core.actors import Actor
@@ -115,8 +115,12 @@ class NodeSource(ToolSource):
             raise ToolError(str(self._block))
         served = await self._version_for(context)
         receipt = served.pin["receipt"]
+        # A person reads what the tool refuses there, and not an agent.
+        options = {"language": get_language()} if context.door == Door.TRY else {}
         try:
-            answer = await self.ask(served, self._own_names[tool.name], arguments, self.access.caller(context))
+            answer = await self.ask(
+                served, self._own_names[tool.name], arguments, self.access.caller(context), **options
+            )
         except ScriptFailed as failure:
             raise ToolError(
                 self._with_notice(failure.message), log=failure.log, data_version=receipt["version"]

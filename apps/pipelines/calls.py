@@ -6,7 +6,7 @@ import time
 from typing import Any
 
 from django.conf import settings
-from django.utils import timezone
+from django.utils import timezone, translation
 from django.utils.translation import gettext as _
 
 from apps.core import loop
@@ -68,11 +68,13 @@ async def call_tool(pipeline: Snapshot, name: str, arguments: dict[str, Any], co
 
 
 def call_tool_blocking(slug: str, name: str, arguments: dict[str, Any], context: CallContext) -> dict[str, Any]:
-    """`call_tool` for views and tasks."""
+    """`call_tool` for views and tasks. Its errors are in their language, which stays with their thread."""
+    language = translation.get_language()
 
     async def call() -> dict[str, Any]:
         pipeline = await get_snapshot(slug, context.actor, await current_revision())
-        return await call_tool(pipeline, name, arguments, context)
+        with translation.override(language):
+            return await call_tool(pipeline, name, arguments, context)
 
     return loop.run(call())
 

@@ -69,9 +69,10 @@ class Requests:
         caller: dict[str, Any],
         today: str | None = None,
         working: bool = False,
+        language: str = "",
     ) -> Any:
         self.trail.working = [] if working else None
-        with clock.fixed_date(date.fromisoformat(today)) if today else nullcontext():
+        with i18n.speaking(language), clock.fixed_date(date.fromisoformat(today)) if today else nullcontext():
             return self.package.call(Call(self.db, Caller.from_json(caller), self.trail, date.today()), tool, arguments)
 
     def operation(self, name: str, arguments: dict[str, Any], files: dict[str, str]) -> Any:

@@ -14,6 +14,7 @@ from apps.core.errors import Refused
 from apps.pipelines.calls import call_tool_blocking
 from apps.pipelines.models import Door
 from apps.pipelines.sources import CallContext, load_sources
+from tests.apps.console.nodes.test_trying import TRY
 from tests.support.models import calls, says
 from tests.support.people import PIPELINE
 from tests.support.services import HANG_UP, Answer, WebhookReceiver, add_webhook, connect
@@ -379,7 +380,7 @@ def test_a_value_that_does_not_fit_is_explained_in_the_readers_language(crm, edi
     assert not re.search(r"\b(is|must|of)\b", answer.json()["message"])
 
 
-def test_a_faulty_schema_is_explained_in_french_wherever_it_is_given(crm, pipeline, editor):
+def test_a_faulty_schema_is_explained_in_french_wherever_it_is_given(crm, pipeline, editor, attach):
     french = {"Accept-Language": "fr"}
     new = f"/admin/connectors/outsidetool/pipelines/{pipeline.pk}/add/api/"
     extraction = {"schema": {"type": "object", "properties": {"a": {"type": "texte"}}}}
@@ -387,3 +388,6 @@ def test_a_faulty_schema_is_explained_in_french_wherever_it_is_given(crm, pipeli
     assert "Voyez la ligne 1, colonne 2" in editor.pages.post(new, {"schema": "{a"}, headers=french).text
     answer = editor.api.post(f"/api/{PIPELINE}/jobs/", extraction, format="json", headers=french)
     assert "properties.a.type a une valeur" in answer.json()["message"]
+    attach(parameters=[{"name": "lines", "type": "integer"}])
+    tried = editor.pages.post(f"{TRY}/order/", {"json": '{"lines": "deux"}'}, headers=french).context["error"]
+    assert re.search(r"(?s)ne sont pas valides.*nombre entier", tried), tried

@@ -82,6 +82,10 @@ def test_raw_json_is_called_as_it_is_and_its_faults_are_named(editor, node):
     assert "This is not valid JSON" in call('{"sku": ')
     assert "This is not valid JSON" in call(r'{"sku": "\ud800"}')
     assert "must be a JSON object" in call("[1]")
+    wrong = '{"sku": "A1", "quantity": "deux"}'
+    french = editor.pages.post(f"{TRY}/price/", {"json": wrong}, headers={"Accept-Language": "fr"})
+    assert "Il faut un nombre entier" in french.text
+    assert "This must be a whole number" in call(wrong)
 
 
 def test_any_tool_of_the_pipeline_can_be_tried_under_its_published_name_unless_it_is_hidden(editor, node):
