@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Mapping
 
+from django.utils import translation
+
 from apps.agents.models import AgentVersion
 from apps.agents.runs import Event, Run, Task
 from apps.core import loop
@@ -25,7 +27,11 @@ def run_agent(
     """
     from apps.agents.sessions import Session
 
-    return loop.run(Session(pipeline, task, on_event).run(version, context))
+    async def run(language: str) -> Run:
+        with translation.override(language):  # the caller's, which does not follow it to the loop's thread
+            return await Session(pipeline, task, on_event).run(version, context)
+
+    return loop.run(run(translation.get_language()))
 
 
 def require_usable_schema(schema: object) -> None:

@@ -17,7 +17,8 @@ def perform(job: Job) -> None:
         with leases.holding(job):
             return give_up(job)
     try:
-        status, message, run = Job.Status.SUCCEEDED, None, _answer(job)
+        with translation.override(job.language):
+            status, message, run = Job.Status.SUCCEEDED, None, _answer(job)
     except ending.Stopped as stop:
         status, message, run = stop.status, stop.message, Run()
     with leases.holding(job):
@@ -50,8 +51,7 @@ def _answer(job: Job) -> Run:
     try:
         (job.pipeline.require_editor if job.is_test else job.pipeline.require_member)(actor)
         lead, is_for_scenario = _answering_agent(job), job.kind == Job.Kind.SCENARIO
-        with translation.override(job.language):
-            pipeline = launching.prepare(job, reads_documents=is_for_scenario or lead is not None)
+        pipeline = launching.prepare(job, reads_documents=is_for_scenario or lead is not None)
     except Forbidden:
         # By name, since editors read it too.
         reason = note("%(name)s no longer has access to this pipeline.", name=actor.name)

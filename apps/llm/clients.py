@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 REPLY_SECONDS = 600
 # Given no key, the libraries would look for one in the environment.
 NOT_A_KEY = "added-by-the-transport"
-ANTHROPIC_HOTTEST = 1
+ANTHROPIC_HOTTEST = 1.0
 KEPT_HEADERS = {"host", "accept", "content-type", "content-length", "anthropic-version", "anthropic-beta"}
 
 
@@ -74,8 +74,8 @@ def sampling_settings(resolved: Resolved) -> "ModelSettings":
         return {}
     if resolved.provider.kind == Kind.ANTHROPIC:
         # Later versions of the API refuse a temperature, and the library then drops it.
-        temperature = min(resolved.temperature, ANTHROPIC_HOTTEST)
-        return {"temperature": float(temperature), "extra_headers": {"anthropic-version": "2023-06-01"}}
+        temperature = min(float(resolved.temperature), ANTHROPIC_HOTTEST)
+        return {"temperature": temperature, "extra_headers": {"anthropic-version": "2023-06-01"}}
     return {"temperature": float(resolved.temperature)}
 
 

@@ -95,6 +95,8 @@ function enableComposer() {
     if (repetition) complain(repetition.textContent);
     sent += 1;
     history.replaceState(null, "", response.url);
+    // The language button comes back to this page, which now has the conversation's address.
+    for (const next of document.querySelectorAll("input[name=next]")) next.value = location.pathname;
     if (!repetition) {
       message.value = message.value.startsWith(text) ? message.value.slice(text.length) : message.value;
       forgetFiles();

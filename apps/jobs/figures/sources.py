@@ -33,14 +33,14 @@ def from_step(step: Step) -> Evidence:
     evidence = Evidence().add_places(step.version_number)
     if step.kind != Step.Kind.TOOL:
         return evidence.add_background([str(step.message or ""), step.file_name])
-    if str(step.label) == SubAgentSource.label:
+    if str(step.label) == str(SubAgentSource.label):
         return evidence  # its own calls are steps of the same job
     if step.result is None:  # an error may quote the arguments
         return evidence.add(str(step.message or ""), without=step.arguments)
     result = step.result["result"]
     if step.name == STATUS_TOOL.name:
         return _with_status(evidence, result["nodes"])
-    if str(step.label) == SubPipeline.LABEL:
+    if str(step.label) == str(SubPipeline.LABEL):
         return _with_sub_job(evidence, result, step.arguments)
     return _with_receipt(evidence.add(result), step.result.get("data", {}))
 

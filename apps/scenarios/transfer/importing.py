@@ -86,7 +86,7 @@ def _adopt(actor: Actor, pipeline: Pipeline, role: PackedRole, documents: list[D
         if assignment := pipeline.assignments.filter(agent__key=role.role_id).first():
             version = _version_with(assignment.agent, definition, actor)
         else:
-            place = {
+            place: dict[str, Any] = {
                 "role": Assignment.Role.STANDBY,
                 "uses_public_sources": False,
                 "sources": _sources_of(pipeline, role.role_id, documents),

@@ -146,6 +146,20 @@ def test_a_made_up_figure_is_marked_above_the_tools_own_result(llm, node, visit,
     expect(result).to_be_visible()
     expect(result).to_contain_text("sku = A1 Total10.00")
     expect(send(page, "Thanks")).to_contain_text("No tool was used")
+    page.get_by_role("button", name="Français").click()
+    expect(page.locator("html")).to_have_attribute("lang", "fr")
+    expect(page.locator("mark")).to_have_count(2)
+
+
+def test_a_tools_failure_is_told_in_the_language_of_whoever_asked(llm, node, editor, workers):
+    llm.add_agent(node.pipeline)
+    llm.add_agent(node.pipeline, "Acheteur")
+    llm.script(calls("ask_acheteur"), says("Désolé."))
+
+    path = editor.pages.post(CHAT, {"message": "Combien ?"}, headers={"Accept-Language": "fr"}).url
+    workers.settle()
+
+    assert text_of(editor.pages.get(path), ".failure").startswith("Cet outil")
 
 
 def test_a_conversation_costs_the_same_queries_however_long_it_is(llm, node, writer, workers):

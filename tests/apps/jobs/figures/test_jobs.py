@@ -9,9 +9,11 @@ from openpyxl import load_workbook
 from apps.core.actors import SYSTEM
 from apps.jobs.sub_pipelines import add_sub_pipeline
 from apps.pipelines.services import create_pipeline
+from tests.support.chat import CHAT
 from tests.support.models import calls, fails, says
+from tests.support.pages import text_of
 from tests.support.people import PIPELINE
-from tests.support.tarifs import csv
+from tests.support.tarifs import csv, zipped
 
 A1, GUESS = calls("price", sku="A1"), says("It costs 799.00 €.")
 
@@ -85,3 +87,31 @@ def test_an_extraction_is_checked_against_its_document(agent, llm, member, worke
     book = load_workbook(io.BytesIO(member.pages.get(f"{path}workbook/").getvalue()))
     assert list(book.active.values)[1][1:] == (1234.5, 246.9, "2027-01-14", "Succeeded", "Figures to check: 246.9.")
     assert len(llm.requests) == 2
+
+
+DECLARED = """
+name = "port"
+version = "1.0.0"
+accepts = ["port*.csv"]
+initial = "port.csv"
+
+[tables.zones.columns]
+zone = { header = "Zone", key = true }
+prix = { header = "Prix", type = "number" }
+"""
+
+
+def test_a_declared_tools_notes_vouch_and_its_row_numbers_do_not(llm, pipeline, admin, member, workers):
+    rows = "Surcharge carburant de 8,5 % non comprise\n\nZone;Prix\nNord;18,40\nSud;21,90\n"
+    admin.decide("approve", admin.upload_package(zipped({"hns.toml": DECLARED, "port.csv": rows})).json())
+    assert admin.post(f"{PIPELINE}/nodes/", package="port", slug="port").status_code == 201
+    llm.add_agent(pipeline)
+    llm.script(calls("get_zones", zone="Sud"))
+    llm.behave = says("21,90 € (ligne 5), plus 8,5 % de surcharge et 5 € de frais.")
+
+    path = member.pages.post(CHAT, {"message": "Le port pour le sud ?"}).url
+    workers.settle()
+
+    page = member.pages.get(path)
+    assert text_of(page, "mark") == "5 €"
+    assert "Surcharge carburant de 8,5 % non comprise" in text_of(page, ".call")
