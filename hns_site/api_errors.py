@@ -14,7 +14,7 @@ from django.views.defaults import bad_request, page_not_found
 from rest_framework import exceptions, status, views
 from rest_framework.response import Response
 
-from apps.core.errors import Forbidden, Refused
+from apps.core.errors import Forbidden, Refused, TooMany
 from apps.sandbox.config import MB
 from apps.sandbox.errors import SandboxBusy, SandboxUnavailable, ScriptFailed
 
@@ -23,6 +23,8 @@ logger = logging.getLogger(__name__)
 
 def handle_exception(error: Exception, context: dict[str, Any]) -> Response | None:
     """Every failure answers with a `message`, and with `errors` by field when the body was at fault."""
+    if isinstance(error, TooMany):
+        return Response({"message": str(error)}, status.HTTP_429_TOO_MANY_REQUESTS, headers={"Retry-After": "30"})
     if isinstance(error, Refused):
         errors = {"errors": {error.field: [str(error)]}} if error.field else {}
         return Response({"message": str(error), **errors}, status.HTTP_400_BAD_REQUEST)

@@ -14,6 +14,7 @@ FAILURES = {
     "404": "There is no such thing, or the caller cannot see it.",
     "413": "The request is too large.",
     "415": "The body's content type is not one of those listed.",
+    "429": "The caller has too much work waiting. See Retry-After.",
     "503": "The server is busy, or its database or disk is unavailable. See Retry-After.",
 }
 
@@ -54,7 +55,7 @@ def _failures_of(operation: dict[str, Any]) -> list[str]:
     if not any(operation.get("security", [])):
         return []
     has_body, has_parameters = "requestBody" in operation, "parameters" in operation
-    applies = {"404": has_body or has_parameters, "413": has_body, "415": has_body}
+    applies = {"404": has_body or has_parameters, "413": has_body, "415": has_body, "429": has_body}
     return [code for code in FAILURES if applies.get(code, True)]
 
 

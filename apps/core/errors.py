@@ -14,6 +14,10 @@ class Refused(Exception):
         self.field = field
 
 
+class TooMany(Refused):
+    """The actor has too much work waiting. The same request will pass later."""
+
+
 class Forbidden(PermissionDenied):
     """The actor lacks the right."""
 

@@ -15,6 +15,7 @@ from typing import Any, TypeVar
 
 from celery import current_app
 from django.conf import settings
+from django.core.exceptions import ObjectDoesNotExist
 from django.db import DatabaseError, connection, transaction
 from django.db.models import Q, QuerySet
 from django.utils import timezone
@@ -69,7 +70,7 @@ def send(row: Leased) -> None:
 
 def send_longest_waiting(rows: LeasedQuerySet) -> None:
     """Under the lock, when there is room for one more of these. The next call picks another."""
-    if row := rows.claimable().order_by("sent_at").first():
+    if row := rows.claimable().order_by("sent_at", "pk").first():
         _same(row).update(sent_at=timezone.now())
         send(row)
 
@@ -114,16 +115,27 @@ def wait(row: Leased, seconds: float) -> bool:
 
 
 def sweep() -> None:
-    """Send again the work that nobody holds and whose message is overdue."""
+    """Send again the work that nobody holds, whose message is overdue, and that may start."""
     now = timezone.now()
     for work in _registry.values():
         overdue = work.model.objects.claimable().filter(Q(sent_at=None) | Q(sent_at__lt=now - RESEND_AFTER))
-        for row in overdue.order_by("pk")[:500]:
-            _same(row).update(sent_at=now)
+        if rows := list(overdue.order_by("pk")[:500]):
+            overdue.filter(pk__in=[row.pk for row in rows]).update(sent_at=now)
+        for row in filter(_is_next, rows):
             send(row)
 
 
+def _is_next(row: Leased) -> bool:
+    try:
+        return row.is_next()
+    except ObjectDoesNotExist:  # outside the lock, it may be going with what it belongs to
+        return False
+
+
 def _claim(work: Work, pk: int) -> Leased | None:
+    # First without the lock: a backlog's messages would each take it only to find that their row is not next.
+    if not any(map(_is_next, work.model.objects.claimable().filter(pk=pk))):
+        return None
     with revision.locked():
         row: Leased | None = work.model.objects.claimable().filter(pk=pk).first()
         if row is None or not row.is_next():

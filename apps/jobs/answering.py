@@ -14,7 +14,7 @@ from apps.core import leases
 from apps.core.notes import Note, note
 from apps.datasets.models import Outcome
 from apps.jobs import turns
-from apps.jobs.ending import Stopped
+from apps.jobs.ending import Stopped, make_way
 from apps.jobs.figures.sources import find_unverified
 from apps.jobs.models import Job, Step
 from apps.pipelines.models import Door
@@ -54,7 +54,7 @@ def answer(job: Job, pipeline: Snapshot, lead: Assignment) -> Run:
     with leases.holding(job):
         job.has_started_agent = True
         job.save(update_fields=["has_started_agent"])
-        leases.send_longest_waiting(Job.objects.filter(pipeline=job.pipeline_id, batch=None))
+        make_way(job)
     guidance = turns.consult(job, context)
     _note_consulted(job, context)
     if isinstance(guidance, turns.Reply):

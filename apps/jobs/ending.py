@@ -2,8 +2,6 @@
 
 from typing import Any
 
-from django.conf import settings
-
 from apps.core import leases
 from apps.core.notes import Note, note
 from apps.datasets.models import Outcome
@@ -28,11 +26,15 @@ def end(job: Job, status: Job.Status, *, message: Note | None = None, answer: An
     for asked in Job.objects.pending().filter(caller=job):
         cut_short(asked, note("Stopped with the job that asked for it."))
     job_ended.send(Job, job=job)
-    leases.send_longest_waiting(Job.objects.filter(pipeline=job.pipeline_id, batch=None))
-    if job.batch:
-        waiting = Job.objects.claimable().filter(batch__isnull=False).order_by("pk")
-        for following in waiting[: settings.HNS_BATCH_SLOTS]:
-            leases.send(following)
+    make_way(job)
+    # One takes its slot. Another may start if it leaves the others larger shares, and so on until those are taken.
+    for _ in range(2):
+        leases.send_longest_waiting(Job.objects.in_turn(of_batches=job.batch is not None))
+
+
+def make_way(job: Job) -> None:
+    """Call this under the lock once its launch is over: another of its pipeline's may be waiting for that."""
+    leases.send_longest_waiting(Job.objects.in_turn(of_batches=False).filter(pipeline=job.pipeline_id))
 
 
 def cut_short(job: Job, message: Note) -> None:

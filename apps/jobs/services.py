@@ -17,7 +17,7 @@ from apps.agents.running import require_usable_schema
 from apps.connectors.arguments import check_arguments
 from apps.core import audit, files, leases, revision
 from apps.core.actors import Actor
-from apps.core.errors import Forbidden, Refused
+from apps.core.errors import Forbidden, Refused, TooMany
 from apps.core.notes import note
 from apps.datasets.uploads import why_too_large
 from apps.jobs import ending, erasing
@@ -53,6 +53,7 @@ def launch_job(
         values["agent"] = agent
     stored = _stored(attachments)
     with revision.locked():
+        _require_room(actor, 1)
         if conversation:
             _take_turn(conversation, title=message.strip() or ", ".join(each.name for each in stored))
         return _queue(Job(**values, **_drawing_on(consulted), max_cost=max_cost), stored)
@@ -91,6 +92,7 @@ def launch_batch(
         raise Refused(note("Choose at least one document."), field="files")
     batch, stored = uuid.uuid4(), _stored(documents)
     with revision.locked():
+        _require_room(actor, len(stored))
         for attachment in stored:
             _queue(Job(**values, batch=batch), [attachment])
     return batch
@@ -187,6 +189,13 @@ def _stored(uploads: Sequence[Upload]) -> list[Attachment]:
         if reason := why_too_large(upload.name or "", upload.size or 0):
             raise Refused(reason, field="files")
     return [Attachment(name=unicodedata.normalize("NFC", each.name or ""), file=files.store(each)) for each in uploads]
+
+
+def _require_room(actor: Actor, count: int) -> None:
+    if Job.objects.pending().filter(user=actor.user_id).count() + count > (limit := settings.HNS_MAX_WAITING_JOBS):
+        raise TooMany(
+            note("One person may have %(limit)s jobs waiting (HNS_MAX_WAITING_JOBS). Let some end first.", limit=limit)
+        )
 
 
 def _take_turn(conversation: Conversation, *, title: str) -> None:

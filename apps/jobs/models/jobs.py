@@ -15,16 +15,17 @@ from apps.agents.budgets import Amount
 from apps.agents.runs import Document
 from apps.core.actors import Actor
 from apps.core.fields import JsonTextField
-from apps.core.models import Leased, LeasedQuerySet, StoredFile
+from apps.core.models import Leased, StoredFile
 from apps.core.notes import Note, NoteField
 from apps.datasets.models import Import, Outcome
 from apps.jobs.models.conversations import Conversation
+from apps.jobs.models.slots import SharedSlotsQuerySet, most_slots
 from apps.jobs.models.usage import dollars_field
 from apps.pipelines.models import Pipeline
 from apps.pipelines.readers import WITHHELD, Reader
 
 
-class JobQuerySet(LeasedQuerySet):
+class JobQuerySet(SharedSlotsQuerySet):
     def visible_to(self, actor: Actor) -> Self:
         """Editors see every job of their pipelines; members, their own."""
         own = models.Q(user__in=actor.user_ids, pipeline__in=Pipeline.objects.visible_to(actor))
@@ -164,15 +165,13 @@ class Job(Leased):
         return Amount(sum(each.tokens for each in amounts), sum((each.cost for each in amounts), Decimal(0)))
 
     def is_next(self) -> bool:
-        """Batches take only some of the slots, so that nobody's chat waits behind a hundred documents.
-
-        So do the launches of one pipeline, which may all be waiting for its silent folder or its long import.
-        """
-        launching = Job.objects.running().filter(pipeline=self.pipeline_id, has_started_agent=False)
-        if launching.count() >= max(1, settings.HNS_QUEUE_SLOTS[self.queue] * 3 // 4):
+        """People take turns. Nor may one pipeline's launches fill the slots: its folder may be silent."""
+        running, is_of_batch = Job.objects.running(), self.batch is not None
+        if running.filter(pipeline=self.pipeline_id, has_started_agent=False).count() >= most_slots():
             return False
-        running = Job.objects.running().filter(batch__isnull=False)
-        return self.batch is None or bool(running.count() < settings.HNS_BATCH_SLOTS)
+        if is_of_batch and running.filter(batch__isnull=False).count() >= settings.HNS_BATCH_SLOTS:
+            return False
+        return bool(Job.objects.in_turn(of_batches=is_of_batch).filter(pk=self.pk).exists())
 
 
 class Attachment(models.Model):
