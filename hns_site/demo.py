@@ -11,19 +11,20 @@ from django.utils.http import urlsafe_base64_encode
 
 from apps.accounts.models import ApiKey, Team, User
 from apps.accounts.services import create_key, create_team, create_user
-from apps.core import revision
+from apps.core import files, revision
 from apps.core.actors import SYSTEM
 from apps.datasets.nodes import create_node
 from apps.packages.models import PackageVersion
 from apps.packages.services import approve_version
-from apps.packages.uploads import upload_package
+from apps.packages.uploads import Sample, upload_package
 from apps.pipelines.models import Pipeline
 from apps.pipelines.services import create_pipeline
 from apps.sandbox.archive import pack
+from hns.worker.manifest import read_manifest
 from hns_site.home import ASSETS
 
 NAME = "demo"
-EXAMPLES = ("sejours", "fournisseurs", "imprimerie")
+EXAMPLES = ("pepiniere", "imprimerie", "sejours", "fournisseurs")
 
 
 def install_demo() -> str:
@@ -74,8 +75,11 @@ def _install() -> Pipeline:
 
 
 def _upload(example: str) -> PackageVersion:
-    zipped = pack(ASSETS / "examples" / example, settings.HNS_SANDBOX.limits)
-    return upload_package(actor=SYSTEM, content=io.BytesIO(zipped))[0]
+    folder = ASSETS / "examples" / example
+    paths = [folder / kind.sample for kind in read_manifest(folder).kinds.values() if kind.sample]
+    samples = [Sample(files.store(io.BytesIO(path.read_bytes())), path.name) for path in paths]
+    zipped = pack(folder, settings.HNS_SANDBOX.limits, leave_out=paths)
+    return upload_package(actor=SYSTEM, content=io.BytesIO(zipped), samples=samples)[0]
 
 
 def _curl(url: str, key: str, tool: str, arguments: dict[str, object]) -> str:

@@ -2,8 +2,10 @@
 
 import json
 import re
+import shlex
 import subprocess
 import sys
+import tomllib
 from pathlib import Path
 
 import httpx2
@@ -43,12 +45,17 @@ def test_an_installed_hns_serves_the_demo(source, tmp_path):
         installation.start("--demo")
         command = re.search(r"^curl .*", installation.output, re.MULTILINE)[0]
         answer = json.loads(subprocess.run(command, shell=True, capture_output=True, check=True).stdout)
+        example = tomllib.loads((ROOT / "examples/imprimerie/hns.toml").read_text())["examples"][0]
+        call = {"name": example["tool"], "arguments": example["arguments"]}
+        request = json.dumps({"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": call})
+        flyers = json.loads(subprocess.run([*shlex.split(command)[:-1], request], capture_output=True).stdout)
         with httpx2.Client(base_url=installation.url, follow_redirects=True, trust_env=False) as browser:
             page = browser.get("/admin/", headers={"Accept-Language": "fr"}).text
             styles = {browser.get(path).status_code for path in re.findall(r'href="([^"]+\.css)"', page)}
             missing = browser.get("/nowhere/").text
 
-        assert answer["result"]["structuredContent"]["data"]["version"] == 0
+        assert answer["result"]["structuredContent"]["result"]["total"] == "168.60"
+        assert "result" in flyers["result"]["structuredContent"]
         assert "Mot de passe" in page
         assert styles == {200}
         assert "DEBUG" not in missing
