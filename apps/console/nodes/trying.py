@@ -21,6 +21,7 @@ from apps.core.errors import Refused
 from apps.core.notes import note
 from apps.datasets.audiences import people_of
 from apps.datasets.models import Node
+from apps.packages.samples import examples_seen_by
 from apps.pipelines.calls import UnknownTool, call_tool_blocking
 from apps.pipelines.models import Door, Pipeline
 from apps.pipelines.snapshot import take_snapshot
@@ -100,7 +101,7 @@ def try_tool(request: HttpRequest, pipeline: str, tool: str) -> HttpResponse:
     seen = {offered.name: offered for offered in snapshot.tools(caller)}
     shown = seen.get(tool, tools[tool])
 
-    form, json_form, arguments = argument_forms(request, shown.input_schema, _example(node, tool))
+    form, json_form, arguments = argument_forms(request, shown.input_schema, _example(actor, node, tool))
     launch = LaunchForm(source, request)
     outcome = (
         {}
@@ -143,10 +144,10 @@ def argument_forms(
     return form, _json_form(arguments or {}), arguments
 
 
-def _example(node: Node | None, tool: str) -> dict[str, Any]:
+def _example(actor: Actor, node: Node | None, tool: str) -> dict[str, Any]:
     """The arguments of the package's first example for this tool, which show what it expects."""
     if node and node.package_version:
-        for example in node.package_version.examples:
+        for example in examples_seen_by(actor, node.package_version):
             if node.published_name(example["tool"]) == tool:
                 return dict(example["arguments"])
     return {}

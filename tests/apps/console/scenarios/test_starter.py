@@ -24,11 +24,11 @@ def release_starter(person, pipeline):
 def test_on_the_demo_it_runs_and_gives_the_tools_answer(admin):
     install_demo()
     release_starter(admin, Pipeline.objects.get())
-    stay = {"categorie": "FAM", "arrivee": "2027-07-01", "depart": "2027-07-05", "adultes": 2}
+    order = {"reference": "V102"}
 
-    run = admin.post("pipelines/demo/scenarios/my_scenario/runs/?wait=60", input=stay).json()
+    run = admin.post("pipelines/demo/scenarios/my_scenario/runs/?wait=60", input=order).json()
 
-    assert run["output"]["answer"]["total"] == "770.40"
+    assert run["output"]["answer"]["total"] == "7.90"
 
 
 def test_it_prefers_a_tool_that_only_reads_and_never_takes_another_scenarios_id(hotel, node, pipeline, editor):
