@@ -1,6 +1,5 @@
-"""Making, changing and ending a draft. It concerns only its author, so the audit log starts with the version."""
+"""Making, changing and discarding a draft. It concerns only its author, so the audit log starts with the version."""
 
-import io
 from collections.abc import Iterable
 from typing import Any
 
@@ -9,22 +8,22 @@ from django.utils.translation import get_language
 
 from apps.core import revision
 from apps.core.actors import Actor
-from apps.core.errors import Forbidden, Refused
+from apps.core.errors import Forbidden
 from apps.core.notes import note
 from apps.drafts.models import Draft, DraftFile
-from apps.drafts.zips import zip_of
 from apps.packages import rights
 from apps.packages.models import PackageVersion
-from apps.packages.uploads import upload_package
+from hns import i18n
 from hns.declared.package import Declared
-from hns.i18n import speaking
 from hns.manifest import Manifest
 from hns.manifest.faults import parse_manifest
+
+GONE = note("Nothing was done, because this changed after you opened the page. Look again, then decide.")
 
 
 def checked(declaration: dict[str, Any]) -> Manifest:
     """Raises Faulty, in the reader's language, unless the engine could serve this."""
-    with speaking(get_language()):
+    with i18n.speaking(get_language()):
         return Declared(parse_manifest(declaration)).manifest
 
 
@@ -63,15 +62,3 @@ def discard_draft(*, actor: Actor, draft: Draft) -> None:
     with revision.locked():
         require_own(actor, draft)
         draft.delete()
-
-
-def submit_draft(*, actor: Actor, draft: Draft) -> PackageVersion:
-    """Make it a version, which is inspected and awaits approval like any other."""
-    require_own(actor, draft)
-    if draft.unfinished:
-        raise Refused(note("Finish or remove these tools first: %(names)s.", names=", ".join(draft.unfinished)))
-    version, _ = upload_package(actor=actor, content=io.BytesIO(zip_of(draft, draft.manifest)))
-    with revision.locked():
-        # What another tab changed during the inspection is in no version, so that draft stays.
-        Draft.objects.filter(pk=draft.pk, changed_at=draft.changed_at).delete()
-    return version

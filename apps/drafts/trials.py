@@ -1,4 +1,4 @@
-"""Trying a draft on its samples, in the sandbox. Both functions block, so call them outside the write lock.
+"""Trying a draft on its samples, in the sandbox. These functions block, so call them outside the write lock.
 
 They raise ScriptFailed when a sample does not fit the declaration, and SandboxUnavailable when neither is at fault.
 """
@@ -21,7 +21,8 @@ from apps.drafts.zips import zip_of
 from apps.sandbox.caller import Caller
 from apps.sandbox.config import Config
 from apps.sandbox.errors import ScriptFailed
-from apps.sandbox.operations import Source, run_import
+from apps.sandbox.operations import Source, run_import, run_operation
+from apps.sandbox.versions import Preview
 from hns import calls
 from hns.manifest import Manifest
 
@@ -63,6 +64,13 @@ def trying(
         Caller(sandbox(), package, files.local_path(trial.data_id), person) as caller,
     ):
         yield caller
+
+
+def first_rows(trial: Trial, limit: int) -> dict[str, Preview]:
+    data = {"data": files.local_path(trial.data_id)}
+    return run_operation(
+        sandbox(), "hns.versions.preview:first_rows", {"limit": limit}, files=data, reply=dict[str, Preview]
+    )
 
 
 def sandbox() -> Config:

@@ -32,6 +32,11 @@ def preview(*, data: Location, table: str | None, offset: int, limit: int, searc
     return {"tables": sizes, "table": chosen["name"], "key": chosen["key"], "columns": columns, "total": total, **page}
 
 
+def first_rows(*, data: Location, limit: int) -> dict[str, dict[str, Any]]:
+    """The first page of every table."""
+    return {name: preview(data=data, table=name, offset=0, limit=limit, search="") for name in tables_of(data)}
+
+
 def _holds(row: tuple[Any, ...], words: list[str]) -> bool:
     text = "\n".join([_searchable(value) for value in row if value is not None])
     return all(word in text for word in words)

@@ -6,7 +6,7 @@ from hns_site.settings.base import INSTALLED_APPS, MIDDLEWARE
 INSTALLED_APPS += ["apps.console.apps.AdminConfig"]
 MIDDLEWARE += ["apps.console.middleware.ContentSecurityPolicyMiddleware", "apps.console.forms.sending.FormsMiddleware"]
 
-# Start from a spreadsheet has five fields for each column of each sheet.
+# The form of a draft's table has fourteen fields for each of up to 500 columns.
 DATA_UPLOAD_MAX_NUMBER_FIELDS = 20_000
 
 TEMPLATES = [

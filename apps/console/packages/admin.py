@@ -10,13 +10,19 @@ from django.utils.html import format_html_join
 from django.utils.translation import gettext_lazy as _
 
 from apps.console.admin_base import Checklist, Section, ServiceAdmin
-from apps.console.packages import approval  # noqa: F401 (registers the versions' pages)
-from apps.console.spreadsheets import views as spreadsheets
+from apps.console.drafts import samples
+from apps.console.drafts.fields import SpreadsheetsField
+from apps.console.forms.refusals import show_refusal
+from apps.console.packages import approval, placing  # noqa: F401 (approval registers the versions' pages)
+from apps.core import files
 from apps.core.actors import Actor, actor_of
 from apps.core.errors import Forbidden, Refused
 from apps.datasets.models import Node
-from apps.packages import services
+from apps.drafts.models import Draft
+from apps.drafts.samples import is_editable
+from apps.packages import rights, services
 from apps.packages.models import Package, PackageVersion, Status
+from apps.packages.samples import Sample
 from apps.packages.uploads import upload_package
 from apps.sandbox.errors import SandboxUnavailable
 
@@ -26,6 +32,11 @@ class UploadForm(forms.Form):
         label=_("The package’s zip"),
         help_text=_("The command hns pack makes it from a package’s folder."),
         widget=forms.FileInput({"accept": ".zip"}),
+    )
+    samples = SpreadsheetsField(
+        label=_("Samples"),
+        required=False,
+        help_text=_("Optional: real files to try it on, which become its first node’s data. Only owners see them."),
     )
 
 
@@ -77,7 +88,11 @@ class PackageAdmin(ServiceAdmin):
     def render_change_form(self, request: HttpRequest, context: dict[str, Any], *args: Any, **kwargs: Any) -> Any:
         package = context["original"]
         nodes = Node.objects.editable_by(actor_of(request)).filter(package=package)
+        latest = (
+            package.versions.filter(status__in=[Status.PENDING, Status.APPROVED]).first() or package.versions.first()
+        )
         context.update(
+            editable=latest if latest and is_editable(latest) and rights.is_owner(actor_of(request), package) else None,
             title=package.name,
             subtitle=None,
             versions=PackageVersion.objects.visible_to(actor_of(request))
@@ -87,10 +102,14 @@ class PackageAdmin(ServiceAdmin):
         )
         return super().render_change_form(request, context, *args, **kwargs)
 
+    def changelist_view(self, request: HttpRequest, extra_context: dict[str, Any] | None = None) -> HttpResponse:
+        drafts = Draft.objects.visible_to(actor_of(request)).select_related("base__package")
+        return super().changelist_view(request, {"drafts": drafts})
+
     def get_urls(self) -> list[URLPattern]:
         return [
-            self.route("spreadsheet/", spreadsheets.start, "spreadsheet"),
-            self.route("spreadsheet/<uuid:token>/", spreadsheets.correct, "spreadsheet_columns"),
+            self.route("spreadsheet/", samples.start, "spreadsheet"),
+            self.route("placed/<int:pk>/", placing.first_answer, "start"),
             *super().get_urls(),
         ]
 
@@ -98,9 +117,14 @@ class PackageAdmin(ServiceAdmin):
         """Not Django's form, which would keep a transaction open during the inspection."""
         form = UploadForm(request.POST, request.FILES) if request.method == "POST" else UploadForm()
         if form.is_valid():
+            given = [Sample(files.store(file), file.name) for file in form.cleaned_data["samples"]]
             try:
-                version, is_new = upload_package(actor=actor_of(request), content=form.cleaned_data["file"])
-            except (Refused, Forbidden, SandboxUnavailable) as refusal:
+                version, is_new = upload_package(
+                    actor=actor_of(request), content=form.cleaned_data["file"], samples=given
+                )
+            except Refused as refusal:
+                show_refusal(form, refusal)
+            except (Forbidden, SandboxUnavailable) as refusal:
                 form.add_error("file", str(refusal))
             else:
                 if is_new:

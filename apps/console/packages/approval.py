@@ -6,7 +6,7 @@ from django import forms
 from django.contrib import admin, messages
 from django.core.exceptions import BadRequest
 from django.db.models import QuerySet
-from django.http import FileResponse, HttpRequest, HttpResponse
+from django.http import FileResponse, Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.urls import URLPattern
 from django.utils.decorators import method_decorator
@@ -15,8 +15,10 @@ from django.views.decorators.http import require_POST, require_safe
 
 from apps.console import consequences
 from apps.console.admin_base import ReadOnlyAdmin
+from apps.console.drafts import samples
 from apps.console.forms.seals import version_seal
 from apps.console.forms.stamps import locked_when_posted, require_seal
+from apps.console.packages import placing
 from apps.console.packages.review import review
 from apps.core import files
 from apps.core.actors import actor_of
@@ -25,7 +27,8 @@ from apps.datasets import forecasts
 from apps.datasets.models import Node
 from apps.datasets.replays import replay_update
 from apps.packages import rights, services
-from apps.packages.models import PackageVersion
+from apps.packages.models import PackageFile, PackageVersion
+from apps.packages.samples import download_sample
 from apps.sandbox.errors import SandboxUnavailable
 
 DECISIONS = {
@@ -54,9 +57,12 @@ class PackageVersionAdmin(ReadOnlyAdmin):
     def get_urls(self) -> list[URLPattern]:
         return [
             self.route("<int:pk>/decide/", require_POST(self.decide_view), "decide"),
+            self.route("<int:pk>/place/", require_POST(placing.place), "place"),
+            self.route("<int:pk>/edit/", require_POST(samples.edit), "edit"),
             self.route("<int:pk>/revoke/", require_safe(self.revoke_view), "revoke"),
             self.route("<int:pk>/replay/<int:node_pk>/", require_POST(self.replay_view), "replay"),
             self.route("<int:pk>/download/", self.download_view, "download"),
+            self.route("<int:pk>/sample/", self.sample_view, "sample"),
             *super().get_urls(),
         ]
 
@@ -120,3 +126,10 @@ class PackageVersionAdmin(ReadOnlyAdmin):
         version = self.find(request, pk)
         rights.require_access_to_files(actor_of(request), version.package)
         return files.download(version.sha256, f"{version.package}-{version.version}.zip")
+
+    def sample_view(self, request: HttpRequest, pk: int) -> FileResponse:
+        version, kind = self.find(request, pk), request.GET.get("kind", "")
+        try:
+            return download_sample(actor=actor_of(request), version=version, kind=kind)
+        except PackageFile.DoesNotExist:
+            raise Http404 from None

@@ -11,7 +11,7 @@ from tests.support.browser import screenshot
 
 
 def choose_file(page, name, content):
-    page.locator("input[type=file]").set_input_files({"name": name, "mimeType": "", "buffer": content})
+    page.locator("input[name=file]").set_input_files({"name": name, "mimeType": "", "buffer": content})
 
 
 def press(page, label):
@@ -48,7 +48,7 @@ def test_an_administrator_goes_from_an_empty_installation_to_an_answer(visit, ad
     expect(page.locator("#id_editors").get_by_role("checkbox")).to_have_count(1)
     page.get_by_role("checkbox", name="Zoé").check()
     page.locator("#id_name").press_sequentially("Ventes")
-    page.get_by_role("checkbox", name="Ventes").check()
+    page.locator("#id_teams").get_by_role("checkbox", name="Ventes").check()
     press(page, "Save")
     press(page, "Add the node")
     expect(page.locator(".messagelist")).to_be_visible()
@@ -94,20 +94,16 @@ def test_an_editor_turns_a_spreadsheet_into_tools_without_writing_code(visit, ad
     choose_file(page, "vins.xlsx", price_list())
     press(page, "Read the file")
     expect(page.get_by_role("region", name="First rows")).to_contain_text("Saint-Émilion <b>grand cru</b>")
-    expect(page.get_by_label("Row of the headers")).to_have_value("3")
-    expect(page.get_by_label("Type of Prix HT")).to_have_value("Decimal")
-    screenshot(page, "spreadsheet-columns")
 
-    page.get_by_label("Row 4: ROUGES").check()
-    page.get_by_label("Row 7: BLANCS").check()
-    page.get_by_label("Code is part of the key").check()
-    page.get_by_label("Type of Code").select_option("Text")
-    page.get_by_label("Use Millésime").uncheck()
-    page.get_by_label("Name of Prix HT").fill("Prix !")
-    press(page, "Submit for approval")
-    expect(page.get_by_role("alert")).to_contain_text("“Prix !” cannot be a name")
-    page.get_by_label("Name of Prix HT").fill("prix")
-    press(page, "Submit for approval")
+    page.get_by_label("What is the table vins?").fill("Our wine list")
+    page.get_by_role("link", name="Columns and options").click()
+    expect(page.get_by_label("What is this table?")).to_have_value("Our wine list")
+    page.get_by_label("Millésime: Who gets it").select_option("Nobody")
+    page.get_by_text("prix_ht · Decimal number").click()
+    page.get_by_label("Prix HT: Name for agents").fill("Prix !")
+    screenshot(page, "spreadsheet-columns")
+    press(page, "Save")
+    press(page, "Save as a new version")
     expect(page.get_by_role("heading", level=1)).to_have_text("vins 1.0.0 Awaiting approval")
     expect(page.get_by_role("button", name="Approve")).to_have_count(0)
     screenshot(page, "spreadsheet-submitted")
@@ -123,4 +119,4 @@ def test_an_editor_turns_a_spreadsheet_into_tools_without_writing_code(visit, ad
     press(page, "Approve")
     expect(page.get_by_role("heading", level=1)).to_have_text("vins 1.0.0 Approved")
     found = member.call(member.tools()[0], code="201").json()["result"]
-    assert found == {"code": "201", "designation": "Chablis", "prix": "17"}
+    assert found == {"code": "201", "designation": "Chablis", "prix": "17", "section": "BLANCS"}

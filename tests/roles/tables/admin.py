@@ -1,7 +1,5 @@
 """The admin's own routes, and the pages of packages, pipelines, folders and the logs."""
 
-from uuid import UUID
-
 from apps.core import notifications
 from apps.core.models import AuditEntry, Notification
 from apps.core.notes import note
@@ -59,11 +57,13 @@ ROUTES = [
     # Packages
     *model_routes("packages/package", "package", listing=STAFF, view=STAFF, add=STAFF, change=ADMINS, delete=ADMINS),
     Route("GET", "/admin/packages/package/spreadsheet/", STAFF),
-    Route("POST", f"/admin/packages/package/spreadsheet/{UUID(int=1)}/", STAFF),
+    Route("GET", "/admin/packages/package/placed/{node.pk}/", EDITORS),
     *model_routes("packages/packageversion", "package_version", listing=STAFF, view=STAFF),
     Route("GET", f"{VERSION}/download/", ADMINS),
     Route("GET", f"{VERSION}/revoke/", ADMINS),
     Route("POST", f"{VERSION}/decide/", ADMINS, decision),
+    Route("POST", f"{VERSION}/place/", ADMINS, decision),
+    Route("POST", f"{VERSION}/edit/", ADMINS),
     Route("POST", f"{VERSION}/replay/{{node.pk}}/", ADMINS),
     # Pipelines and folders
     *model_routes(

@@ -1,0 +1,182 @@
+"""What a declaration changes for agents, in sentences. Computed tools are told by `apps.console.tools`."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from django.utils.translation import gettext as _
+
+from apps.console.drafts.columns import ENDS, TYPES
+from apps.console.drafts.fields import shown_formula
+from apps.console.drafts.table_forms import DATE_ORDERS, ROWS
+from apps.drafts.surveys import marks
+from hns.manifest import Manifest
+from hns.manifest.base import Declaration
+from hns.manifest.tables import Column, Table
+
+
+class Change(NamedTuple):
+    """`discloses` marks one by which somebody gets what she did not."""
+
+    sentence: str
+    discloses: bool = False
+
+
+def changes_in_words(before: Manifest | None, after: Manifest) -> list[tuple[str, list[Change]]]:
+    """By table, after those of the whole package, whose heading is empty. No difference goes unsaid."""
+    old_tables = before.tables if before else {}
+    sections = {"": list(_package(before, after)) if before else []}
+    for name, table in after.tables.items():
+        sections[name] = list(_table(old_tables[name], table) if name in old_tables else _new_table(table))
+    for name in old_tables:
+        sections.setdefault(name, [Change(_("Agents will no longer get this table."))])
+    return [(heading, changes) for heading, changes in sections.items() if changes]
+
+
+def _package(before: Manifest, after: Manifest) -> Iterator[Change]:
+    for name, kind in after.kinds.items():
+        patterns = {"patterns": ", ".join(kind.accepts)}
+        if name not in before.kinds:
+            yield Change(_("It will read a file named like %(patterns)s.") % patterns)
+        elif kind.accepts != before.kinds[name].accepts:
+            yield Change(_("A file must now be named like %(patterns)s.") % patterns)
+    for name, kind in before.kinds.items():
+        if kind.accepts not in (each.accepts for each in after.kinds.values()) and name not in after.kinds:
+            yield Change(_("It will no longer read the file named like %(patterns)s.") % {"patterns": kind.accepts[0]})
+    yield from _settings(before, after, {"title": _("Title"), "language": _("Language of the tools")})
+
+
+def _new_table(table: Table) -> Iterator[Change]:
+    if table.union:
+        yield Change(_("Agents will now get the rows of %(names)s together.") % {"names": ", ".join(table.union)})
+    else:
+        titles = ", ".join(_title(*column) for column in table.columns.items() if not column[1].only_for)
+        yield Change(_("Agents will now get this table, with the columns %(names)s.") % {"names": titles}, True)
+    for name, column in table.columns.items():
+        if column.only_for:
+            yield _new_column(name, column)
+        if column.formula:
+            yield _formula(name, column)
+    yield from _rights(Table(), table)
+
+
+def _table(before: Table, after: Table) -> Iterator[Change]:
+    unmatched = dict(before.columns)
+    for name, column in after.columns.items():
+        # By its header: a name that is given to another of the file's columns is no small change.
+        was = next((old for old, each in unmatched.items() if marks(old, each) & marks(name, column)), None)
+        if column.formula and name in unmatched and unmatched[name].formula:
+            was = name
+        if was:
+            yield from _column(was, unmatched.pop(was), name, column)
+        else:
+            yield _new_column(name, column)
+            yield from [_formula(name, column)] if column.formula else ()
+    for name, column in unmatched.items():
+        yield Change(_("Agents will no longer get the column %(column)s.") % {"column": _title(name, column)})
+    yield from _rights(before, after)
+    labels = {
+        "description": _("Description"),
+        "union": _("It has the rows of"),
+        "file": _("File"),
+        "sheet": _("Sheet"),
+        "range": _("Cells"),
+        "decimal": _("Numbers typed as text"),
+        "date_order": _("Dates typed as text"),
+        "hidden": _("Hidden rows"),
+        "struck": _("Rows that are struck through"),
+        "totals": _("Rows that are no data"),
+        "not_totals": _("Rows that are data"),
+        "until": _("The table ends at the row labelled"),
+    }
+    yield from _settings(
+        before, after, _all_keys(Table, but="columns only_for rows_of all_rows_for notes tools") | labels
+    )
+
+
+def _rights(before: Table, after: Table) -> Iterator[Change]:
+    if after.only_for != before.only_for:
+        only = _("Only “%(audience)s” gets this table.") % {"audience": after.only_for}
+        yield Change(only if after.only_for else _("Everyone will now get this table."), bool(before.only_for))
+    if after.rows_of != before.rows_of:
+        own = _("Each person gets only the rows that name her in %(column)s.") % {"column": after.rows_of}
+        yield Change(own if after.rows_of else _("Everyone will now get every row."), bool(before.rows_of))
+    if after.rows_of and after.all_rows_for != before.all_rows_for:
+        audience = {"audience": after.all_rows_for or before.all_rows_for}
+        gains, loses = _("“%(audience)s” will get every row."), _("“%(audience)s” will no longer get every row.")
+        yield Change((gains if after.all_rows_for else loses) % audience, bool(after.all_rows_for))
+    if after.notes != before.notes:
+        given, withheld = (
+            _("Agents will now get its titles and footnotes."),
+            _("Its titles and footnotes are withheld."),
+        )
+        yield Change(given if after.notes else withheld, after.notes)
+    if set(after.tools) != set(before.tools):
+        offered = _("It offers these tools: %(names)s.") % {"names": ", ".join(after.tools)}
+        yield Change(
+            offered if after.tools else _("Only computed tools read it."), not {*after.tools} <= {*before.tools}
+        )
+
+
+def _new_column(name: str, column: Column) -> Change:
+    values = {"column": _title(name, column), "audience": column.only_for}
+    if column.only_for:
+        return Change(_("Only “%(audience)s” gets the column %(column)s.") % values, True)
+    return Change(_("Agents will now get the column %(column)s.") % values, True)
+
+
+def _formula(name: str, column: Column) -> Change:
+    values = {"column": name, "formula": shown_formula(column.formula or "")}
+    return Change(_("The column %(column)s is computed as %(formula)s.") % values)
+
+
+def _column(old_name: str, before: Column, name: str, after: Column) -> Iterator[Change]:
+    title = _title(name, after)
+    if name != old_name:
+        renamed = _("The column %(column)s is now named %(new)s, instead of %(old)s.")
+        yield Change(renamed % {"column": title, "new": name, "old": old_name})
+    if after.only_for != before.only_for:
+        everyone = _("Everyone will now get the column %(column)s.") % {"column": title}
+        yield Change(_new_column(name, after).sentence if after.only_for else everyone, bool(before.only_for))
+    if after.formula != before.formula:
+        yield _formula(name, after)
+    labels = {
+        "header": _("Header"),
+        "type": _("Type"),
+        "description": _("Meaning"),
+        "unit": _("Unit"),
+        "places": _("Decimals to round to"),
+        "empty": _("Words treated as empty"),
+        "key": _("Part of the key"),
+        "optional": _("May be empty"),
+        "open": _("An empty cell means “no limit”"),
+        "ends": _("Where two bands touch"),
+    }
+    for change in _settings(before, after, _all_keys(Column, but="only_for formula") | labels):
+        yield Change(f"{title} — {change.sentence}")
+
+
+def _all_keys(model: type[Declaration], *, but: str) -> dict[str, str]:
+    """A key that has no label is said under its own name."""
+    return {key: key for key in model.model_fields if key not in but.split()}
+
+
+def _settings(before: Declaration, after: Declaration, labels: dict[str, str]) -> Iterator[Change]:
+    for key, label in labels.items():
+        old, new = getattr(before, key), getattr(after, key)
+        if old != new:
+            values = {"setting": label, "old": _shown(key, old), "new": _shown(key, new)}
+            yield Change(_("%(setting)s: %(new)s, instead of %(old)s.") % values)
+
+
+def _shown(key: str, value: Any) -> str:
+    if isinstance(value, bool):
+        return _("yes") if value else _("no")
+    if value in (None, "", []):
+        return _("nothing")
+    words = TYPES | ROWS | ENDS | DATE_ORDERS
+    text = words.get(value, value) if key in ("type", "hidden", "struck", "ends", "date_order") else value
+    return _("“%(value)s”") % {"value": ", ".join(text) if isinstance(text, list) else text}
+
+
+def _title(name: str, column: Column) -> str:
+    return next(iter(column.headers), name)

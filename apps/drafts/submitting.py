@@ -1,0 +1,90 @@
+"""From a draft to a version, which is inspected and awaits approval like any other."""
+
+import io
+import re
+
+from apps.core import revision
+from apps.core.actors import Actor
+from apps.core.errors import Refused
+from apps.core.notes import Note, note
+from apps.drafts.models import Draft, DraftFile
+from apps.drafts.questions import questions_of
+from apps.drafts.services import require_own
+from apps.drafts.surveys import Findings
+from apps.drafts.trials import import_samples
+from apps.drafts.zips import zip_of
+from apps.packages.models import Package, PackageVersion, Status
+from apps.packages.samples import Sample
+from apps.packages.uploads import upload_package
+
+
+def submit_draft(*, actor: Actor, draft: Draft, replaces: PackageVersion | None = None) -> PackageVersion:
+    """`replaces` is the `rival` whose changes the author agrees to undo. Raises ScriptFailed if a sample is unfit."""
+    require_own(actor, draft)
+    if reason := _why_not_ready(draft, replaces):
+        raise Refused(reason)
+    report = import_samples(actor=actor, draft=draft).report
+    if any(question.is_open for question in questions_of(Findings(draft), report)):
+        raise Refused(note("Answer the questions about your file first."))
+    zipped = zip_of(draft, draft.manifest.model_copy(update={"version": next_number(draft)}))
+    samples = [Sample(sample.file, sample.name, sample.kind) for sample in _own_samples(draft)]
+    version, _ = upload_package(actor=actor, content=io.BytesIO(zipped), samples=samples)
+    with revision.locked():
+        # What another tab changed during the inspection is in no version, so that draft stays.
+        Draft.objects.filter(pk=draft.pk, changed_at=draft.changed_at).delete()
+    return version
+
+
+def rival(draft: Draft) -> PackageVersion | None:
+    """A version made after the one that the draft edits. The draft has none of its changes."""
+    if draft.base is None:
+        return None
+    return draft.base.package.versions.filter(
+        pk__gt=draft.base.pk, status__in=[Status.PENDING, Status.APPROVED]
+    ).first()
+
+
+def next_number(draft: Draft) -> str:
+    """1.0.0 is followed by 1.1.0, 7 by 8, and "spring" by "spring.1"."""
+    number = draft.manifest.version
+    taken = set(draft.base.package.versions.values_list("version", flat=True)) if draft.base else set()
+    while number in taken:
+        if parts := re.fullmatch(r"(\d+\.)(\d+)\.\d+", number):
+            number = f"{parts[1]}{int(parts[2]) + 1}.0"
+        elif parts := re.fullmatch(r"(.*?)(\d+)", number):
+            number = f"{parts[1]}{int(parts[2]) + 1}"
+        else:
+            number += ".1"
+    return number
+
+
+def _own_samples(draft: Draft) -> list[DraftFile]:
+    """An initial file is in the zip already."""
+    initial = {(file.kind, file.file_id) for file in draft.base.files.all() if not file.is_sample} if draft.base else ()
+    return [sample for sample in draft.files.all() if (sample.kind, sample.file_id) not in initial]
+
+
+def _why_not_ready(draft: Draft, replaces: PackageVersion | None) -> Note | None:
+    manifest, samples = draft.manifest, list(draft.files.all())
+    if draft.unfinished:
+        return note("Finish or remove these tools first: %(names)s.", names=", ".join(draft.unfinished))
+    if not manifest.declares_tools:
+        return note("The draft gives agents nothing yet. Use at least one table.")
+    for sample in samples:
+        if manifest.kinds_of(sample.name) != [sample.kind]:
+            return note(
+                "A file named %(name)s could not be handed in: its name must fit its own kind of file, and no other. "
+                "Change the accepted names, under Files.",
+                name=sample.name,
+            )
+    if draft.base is None:
+        is_taken = Package.objects.filter(name=manifest.name).exists()
+        return (
+            note("A package is already named %(name)s. Choose another name.", name=manifest.name) if is_taken else None
+        )
+    if (newer := rival(draft)) and newer != replaces:
+        return note("The version %(version)s was made meanwhile. Say whether this draft replaces it.", version=newer)
+    has_same_files = {each.file_id for each in samples} == {each.file_id for each in draft.base.files.all()}
+    if not newer and has_same_files and draft.declaration == draft.base.declaration:
+        return note("Nothing has changed since %(version)s.", version=draft.base)
+    return None
