@@ -3,7 +3,7 @@
 Reading a file raises ScriptFailed or SandboxUnavailable, and a change that would break a tool raises Faulty.
 """
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from typing import IO, Any, NamedTuple
 
@@ -23,6 +23,7 @@ from apps.packages.samples import latest_samples
 from apps.sandbox.errors import ScriptFailed
 from apps.sandbox.scaffold import Plan, survey
 from hns.manifest import Manifest, is_accepted
+from hns.manifest.base import Declaration
 from hns.survey import names
 
 KEYS_OF_A_KIND = ("accepts", "initial", "sample")
@@ -35,7 +36,7 @@ class Upload(NamedTuple):
 
 
 def start_draft(*, actor: Actor, uploads: list[Upload]) -> Draft:
-    """Declares the tables that the survey proposes. Among several files, each is a kind."""
+    """Declares what the survey proposes. Among several files, each is a kind."""
     rights.require_author(actor)
     samples = [_read(upload) for upload in uploads]
     plans = [Plan.model_validate(sample.survey) for sample in samples]
@@ -47,7 +48,7 @@ def start_draft(*, actor: Actor, uploads: list[Upload]) -> Draft:
         "instructions": next((plan.manifest().instructions for plan in plans if plan.included), ""),
     }
     if len(samples) == 1:
-        declaration |= {"accepts": plans[0].accepts, "tables": _proposed_tables(samples[0], {})}
+        declaration |= {"accepts": plans[0].accepts, **_with_proposals({}, samples[0])}
     else:
         for sample in samples:
             declaration |= _with_kind(declaration, sample)
@@ -158,21 +159,29 @@ def _survey_as_declared(sample: DraftFile, manifest: Manifest) -> None:
 
 
 def _with_kind(declaration: dict[str, Any], sample: DraftFile) -> dict[str, Any]:
-    kinds, tables = declaration.get("files", {}), declaration.get("tables", {})
+    kinds = declaration.get("files", {})
     sample.kind = _kind_name(sample.name, kinds)
     return {
         "files": kinds | {sample.kind: {"accepts": sample.survey["accepts"]}},
-        "tables": tables | _proposed_tables(sample, tables),
+        **_with_proposals(declaration, sample),
     }
 
 
-def _proposed_tables(sample: DraftFile, taken: Iterable[str]) -> dict[str, Any]:
-    tables: dict[str, Any] = {}
-    for plan in Plan.model_validate(sample.survey).included:
-        wished = f"{plan.name} {sample.kind}" if plan.name in taken else plan.name
-        name = names.identifier(wished, fallback="data", taken=[*taken, *tables])
-        tables[name] = plan.declaration().model_copy(update={"file": sample.kind or None}).declared()
-    return tables
+def _with_proposals(declaration: dict[str, Any], sample: DraftFile) -> dict[str, Any]:
+    """The declaration's tables and calculators, and those that the survey proposes for this file."""
+    plan = Plan.model_validate(sample.survey)
+    proposed: dict[str, Mapping[str, Declaration]] = {
+        "tables": {table.name: table.declaration() for table in plan.included},
+        "calculators": plan.calculators,
+    }
+    parts = {part: dict(declaration.get(part, {})) for part in READERS}
+    for part, readers in parts.items():
+        for name, reader in proposed[part].items():
+            free = (
+                names.identifier(f"{name} {sample.kind}", fallback="data", taken=readers) if name in readers else name
+            )
+            readers[free] = reader.model_copy(update={"file": sample.kind or None}).declared()
+    return parts
 
 
 def _naming_its_kind(draft: Draft) -> dict[str, Any]:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from apps.drafts.models import Draft, DraftFile
 from hns.manifest.tables import Column, Table
 from hns.survey import names
-from hns.survey.plan import ColumnPlan, LeftOut, Survey, TablePlan
+from hns.survey.plan import ColumnPlan, LeftOut, Nature, Survey, TablePlan
 from hns.text import squeeze
 
 SECTION = "(section)"
@@ -51,7 +51,14 @@ class Findings:
 
     @property
     def not_tables(self) -> list[tuple[DraftFile, LeftOut]]:
-        return [(sample, sheet) for sample, survey in self.surveys.items() for sheet in survey.left_out]
+        """But for the sheets that a calculator serves."""
+        served = {calculator.file or "" for calculator in self.draft.manifest.calculators.values()}
+        return [
+            (sample, sheet)
+            for sample, survey in self.surveys.items()
+            for sheet in survey.left_out
+            if not (sheet.nature == Nature.CALCULATOR and sample.kind in served)
+        ]
 
 
 def match_tables(tables: dict[str, Table], plans: list[TablePlan]) -> dict[str, TablePlan]:

@@ -1,6 +1,6 @@
 """What a declaration changes for agents, in sentences. Computed tools are told by `apps.console.tools`."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 from django.utils.translation import gettext as _
@@ -11,6 +11,7 @@ from apps.console.drafts.table_forms import DATE_ORDERS, ROWS
 from apps.drafts.surveys import marks
 from hns.manifest import Manifest
 from hns.manifest.base import Declaration
+from hns.manifest.calculators import Calculator, Placed
 from hns.manifest.tables import Column, Table
 
 
@@ -22,14 +23,45 @@ class Change(NamedTuple):
 
 
 def changes_in_words(before: Manifest | None, after: Manifest) -> list[tuple[str, list[Change]]]:
-    """By table, after those of the whole package, whose heading is empty. No difference goes unsaid."""
+    """By table and calculator, after those of the whole package, whose heading is empty. No difference goes unsaid."""
     old_tables = before.tables if before else {}
     sections = {"": list(_package(before, after)) if before else []}
     for name, table in after.tables.items():
         sections[name] = list(_table(old_tables[name], table) if name in old_tables else _new_table(table))
     for name in old_tables:
         sections.setdefault(name, [Change(_("Agents will no longer get this table."))])
-    return [(heading, changes) for heading, changes in sections.items() if changes]
+    old_calculators = before.calculators if before else {}
+    calculators = [
+        (name, list(_calculator(old_calculators.get(name), calculator)))
+        for name, calculator in after.calculators.items()
+    ]
+    gone = [Change(_("Agents will no longer get this calculator."))]
+    calculators += [(name, gone) for name in old_calculators if name not in after.calculators]
+    return [(heading, changes) for heading, changes in [*sections.items(), *calculators] if changes]
+
+
+def _calculator(before: Calculator | None, after: Calculator) -> Iterator[Change]:
+    if after.only_for != (before and before.only_for):
+        only = _("Only “%(audience)s” gets this calculator.") % {"audience": after.only_for}
+        yield Change(only if after.only_for else _("Everyone will now get this calculator."), True)
+    yield from _cells(
+        before.inputs if before else {}, after.inputs, _("Agents will now fill in %(name)s, at %(cell)s.")
+    )
+    outputs = _cells(before.outputs if before else {}, after.outputs, _("Agents will now get %(name)s, from %(cell)s."))
+    yield from (change._replace(discloses=True) for change in outputs)
+    for name, output in after.outputs.items():
+        if output.only_for and not (before and name in before.outputs):
+            yield Change(_("Only “%(audience)s” gets %(name)s.") % {"audience": output.only_for, "name": name})
+
+
+def _cells(before: Mapping[str, Placed], after: Mapping[str, Placed], new: str) -> Iterator[Change]:
+    for name, placed in after.items():
+        if name in before:
+            changes = _settings(before[name], placed, _all_keys(type(placed)))
+            yield from (Change(f"{name} — {change.sentence}") for change in changes)
+        else:
+            yield Change(new % {"name": name, "cell": placed.cell or placed.range})
+    yield from (Change(_("%(name)s is removed.") % {"name": name}) for name in before if name not in after)
 
 
 def _package(before: Manifest, after: Manifest) -> Iterator[Change]:
@@ -155,7 +187,7 @@ def _column(old_name: str, before: Column, name: str, after: Column) -> Iterator
         yield Change(f"{title} — {change.sentence}")
 
 
-def _all_keys(model: type[Declaration], *, but: str) -> dict[str, str]:
+def _all_keys(model: type[Declaration], *, but: str = "") -> dict[str, str]:
     """A key that has no label is said under its own name."""
     return {key: key for key in model.model_fields if key not in but.split()}
 
@@ -171,11 +203,11 @@ def _settings(before: Declaration, after: Declaration, labels: dict[str, str]) -
 def _shown(key: str, value: Any) -> str:
     if isinstance(value, bool):
         return _("yes") if value else _("no")
-    if value in (None, "", []):
+    if value in (None, "", [], {}):
         return _("nothing")
     words = TYPES | ROWS | ENDS | DATE_ORDERS
     text = words.get(value, value) if key in ("type", "hidden", "struck", "ends", "date_order") else value
-    return _("“%(value)s”") % {"value": ", ".join(text) if isinstance(text, list) else text}
+    return _("“%(value)s”") % {"value": ", ".join(map(str, text)) if isinstance(text, list | dict) else text}
 
 
 def _title(name: str, column: Column) -> str:
