@@ -1,7 +1,7 @@
 """What an import read, skipped and noticed: kept with the data version, and shown to whoever handed in the file."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import asdict, dataclass, field
@@ -40,6 +40,11 @@ class Report:
     warning_count: int = 0
     doubts: dict[str, Doubt] = field(default_factory=dict)  # by key
     outlines: list[Outline] = field(default_factory=list)
+    # By kind of file, the positions of its own items in each of the lists that people are shown.
+    parts: dict[str, dict[str, list[int]]] = field(default_factory=dict)
+
+    def lengths(self) -> dict[str, int]:
+        return {"tables": len(self.tables), "warnings": len(self.warnings), "doubts": len(self.doubts)}
 
     def as_json(self) -> dict[str, Any]:
         warnings = list(self.warnings)
@@ -50,12 +55,23 @@ class Report:
             "warnings": warnings,
             "doubts": list(self.doubts.values()),
             "outlines": [asdict(outline) for outline in self.outlines],
+            **({"parts": self.parts} if self.parts else {}),
         }
 
 
 def shown(report: Mapping[str, Any]) -> dict[str, Any]:
     """A stored report without its tools, nor its outlines, which name the columns and sheets that are left out."""
-    return {name: part for name, part in report.items() if name not in ("outlines", "tools")}
+    return {name: part for name, part in report.items() if name not in ("outlines", "tools", "parts")}
+
+
+def about(report: Mapping[str, Any], kinds: Collection[str]) -> dict[str, Any]:
+    """What a stored report says of these kinds of file alone."""
+    parts = [part for kind, part in report.get("parts", {}).items() if kind in kinds]
+    own = {
+        name: [item for position, item in enumerate(report[name]) if any(position in part[name] for part in parts)]
+        for name in Report().lengths()
+    }
+    return shown(report) | own
 
 
 def new_doubts(previous: Mapping[str, Any] | None, report: Mapping[str, Any]) -> list[Doubt]:
@@ -94,6 +110,16 @@ def collect() -> Iterator[Report]:
         yield report
     finally:
         _current.reset(token)
+
+
+@contextmanager
+def of_kind(kind: str) -> Iterator[None]:
+    """What is reported inside the block is about this kind of file."""
+    report = _current.get() or Report()
+    before = report.lengths()
+    yield
+    for name, length in report.lengths().items():
+        report.parts.setdefault(kind, {}).setdefault(name, []).extend(range(before[name], length))
 
 
 def record(table: TableReport, outline: Outline) -> None:

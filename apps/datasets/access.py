@@ -1,8 +1,10 @@
 """Who a caller is to one node, and which of its tools she gets. Part of a snapshot: it needs no query."""
 
 from collections.abc import Mapping
+from typing import Any
 
 from apps.core.actors import Actor
+from apps.datasets.clock import AS_OF
 from apps.datasets.models import Node
 from apps.packages.models import PackageVersion
 from apps.packages.restrictions import Restrictions, Spec
@@ -18,6 +20,9 @@ class Access:
         audiences = node.audiences.prefetch_related("teams") if self.restrictions.ask_who else ()
         self._teams = {each.name: {team.pk for team in each.teams.all()} for each in audiences}
         self._aliases = list(node.aliases.all()) if self.restrictions.ask_who else []
+        # A tool with a parameter of that name keeps its own.
+        free = (name for name, tool in tools.items() if "as_of" not in tool["input_schema"].get("properties", {}))
+        self.dated_tools = frozenset(free if node.history else ())
         self._callers: dict[Actor, Caller] = {}
         self._offered: dict[frozenset[str] | None, dict[str, Tool]] = {}
 
@@ -41,9 +46,15 @@ class Access:
         if (key := None if caller.is_author else caller.audiences) not in self._offered:
             seen = {name: self.restrictions.as_seen_by(caller, tool) for name, tool in self._tools.items()}
             self._offered[key] = {
-                name: Tool(name, tool["description"], tool["input_schema"]) for name, tool in seen.items() if tool
+                name: Tool(name, tool["description"], self._schema(name, tool)) for name, tool in seen.items() if tool
             }
         return self._offered[key]
+
+    def _schema(self, name: str, tool: Spec) -> Mapping[str, Any]:
+        schema: Mapping[str, Any] = tool["input_schema"]
+        if name not in self.dated_tools:
+            return schema
+        return {**schema, "properties": {**schema.get("properties", {}), "as_of": AS_OF}}
 
     def _person(self, actor: Actor) -> Caller:
         audiences = frozenset(name for name, teams in self._teams.items() if not teams.isdisjoint(actor.team_ids))

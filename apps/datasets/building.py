@@ -45,8 +45,7 @@ def build(plan: Plan) -> Build:
         try:
             version, log = build_with(recipe, is_trial=plan.missing is not None)
         except ScriptFailed as raised:
-            # The script's own words could name a header, a sheet or a cell that the package's owners left out.
-            failure = ScriptFailed(str(cannot_read(recipe.code, recipe.secret))) if recipe.secret else raised
+            failure = _as_told(raised, recipe, plan)
             failures.append((recipe.code, failure))
             logs.append(f"[{recipe.code}]\n{failure.log or failure.message}")
         else:
@@ -76,6 +75,20 @@ def cannot_read(code: PackageVersion, initial_file: Input) -> Note:
         version=code,
         file=initial_file.name,
     )
+
+
+def _as_told(failure: ScriptFailed, recipe: Recipe, plan: Plan) -> ScriptFailed:
+    """The script's own words may quote a header, a sheet or a cell of a file that is not for whoever reads them."""
+    if recipe.secret:
+        return ScriptFailed(str(cannot_read(recipe.code, recipe.secret)))
+    is_about_new_file = failure.message.startswith(tuple(file.name for file in recipe.new_files))
+    if plan.is_a_writers and recipe.has_other_files and not is_about_new_file:
+        message = note(
+            "%(file)s could not be imported beside the node’s other files. An editor can read why in the import log.",
+            file=plan.lead.name,
+        )
+        return ScriptFailed(str(message), log=f"{failure.message}\n{failure.log}".strip())
+    return failure
 
 
 def _assessed(version: DataVersion, recipe: Recipe, lead: Input, plan: Plan) -> Built:

@@ -13,6 +13,7 @@ from apps.core import loop
 from apps.core.actors import Actor
 from apps.core.errors import Refused
 from apps.core.notes import note
+from apps.datasets import history
 from apps.datasets.audiences import people_of
 from apps.datasets.models import Node
 from apps.datasets.pins import Pin, pin_of
@@ -92,7 +93,8 @@ def _pin(node: Node, citation: Citation) -> Pin:
     if citation.version is None:
         pins = list(node.imports.filter(trial_data__isnull=False).values_list("trial_pin", flat=True))
     else:
-        pins = [pin_of(version, version.inputs) for version in node.versions.filter(number=citation.version)]
+        kept = node.versions.filter(number=citation.version)
+        pins = [history.ready_pin(version) or pin_of(version, version.inputs) for version in kept]
     if pin := next((pin for pin in pins if pin["receipt"]["imported_at"] == citation.imported_at), None):
         return pin
     raise Refused(note("The data that gave this answer is no longer kept."))

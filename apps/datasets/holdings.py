@@ -52,8 +52,13 @@ def of_node(node: Node) -> dict[str, Holding]:
     }
 
 
+def first_uses(node: Node) -> QuerySet[SourceFile]:
+    """Each file that a kept version has, in the first such version. The latest come first."""
+    files = SourceFile.objects.filter(node=node).exclude(version=None)
+    earlier = files.filter(kind=OuterRef("kind"), file=OuterRef("file"), pk__lt=OuterRef("pk"))
+    return files.filter(~Exists(earlier)).reverse()
+
+
 def history(feed: Feed) -> QuerySet[SourceFile]:
-    """Each file of this kind that a kept version has, with the first such version. The latest come first."""
-    files = SourceFile.objects.filter(node=feed.node_id, kind=feed.kind).exclude(version=None)
-    earlier = files.filter(file=OuterRef("file"), pk__lt=OuterRef("pk"))
-    return files.filter(~Exists(earlier)).select_related("version__imported_by", "version__package_version").reverse()
+    files = first_uses(feed.node).filter(kind=feed.kind)
+    return files.select_related("version__imported_by", "version__package_version")

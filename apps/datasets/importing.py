@@ -3,7 +3,7 @@
 from django.utils import translation
 
 from apps.core import leases
-from apps.datasets import outcomes, planning, publishing
+from apps.datasets import outcomes, planning, publishing, schedule
 from apps.datasets.building import Build, build
 from apps.datasets.models import Import
 from apps.datasets.plans import Plan
@@ -14,6 +14,7 @@ def perform(claimed: Import) -> None:
     done: tuple[Plan, Build] | None = None
     while True:
         with leases.holding(claimed):
+            schedule.bring_due(node=claimed.node_id)
             run = Import.objects.get(pk=claimed.pk)
             decision = planning.decide(run)
             if not isinstance(decision, Plan):

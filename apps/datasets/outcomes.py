@@ -2,7 +2,7 @@
 
 from apps.core import audit, leases, revision
 from apps.core.notes import Note, note
-from apps.datasets import pointer, updates, watching
+from apps.datasets import pointer, schedule, updates, watching
 from apps.datasets.models import Import, Outcome, Watch
 from apps.datasets.plans import Blocked, FailedBefore, Plan, Settled, Switch
 from apps.packages.models import PackageVersion
@@ -48,6 +48,11 @@ def give_up(run: Import) -> None:
 def finish(run: Import, outcome: Outcome, message: Note | None, version_number: int | None = None) -> None:
     run.result, run.message, run.version_number = outcome, message, version_number
     leases.end(run)
+    if run.kind == Kind.REFRESH:
+        revision.move()  # calls may be waiting for it
+        scheduled = run.node.versions.scheduled().filter(pk=run.scheduled_id).first()
+        if scheduled and outcome in (Outcome.FAILED, Outcome.UNAVAILABLE):
+            schedule.suspend(scheduled, message)
     if run.watch:
         watching.note_checked(run.watch, outcome, message, has_read_folder=not run.is_retry)
         revision.move()  # calls were waiting for this import

@@ -2,8 +2,11 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from itertools import takewhile
 
-from apps.core.notes import note
+from django.utils import timezone
+
+from apps.core.notes import Note, note
 from apps.datasets import duplicates, pointer
 from apps.datasets.models import DataVersion, Import, Node, Outcome, Review, Watch
 from apps.datasets.plans import Blocked, Decision, FailedBefore, Plan, Recipe, Settled, Switch
@@ -19,6 +22,8 @@ def decide(run: Import) -> Decision:
         return _decide_update(run, node)
     if not node.approved_versions():
         return Settled(Outcome.REFUSED, node.why_not_serving())
+    if run.kind == Kind.REFRESH:
+        return _decide_refresh(run.scheduled)
     if settled := _needs_no_build(run):
         return settled
 
@@ -28,6 +33,9 @@ def decide(run: Import) -> Decision:
         plan = _plan_import(run, [])  # it may do without those that wait for an update
     if not isinstance(plan, Plan) or run.kind in (Kind.RESTORE, Kind.TRIAL):
         return plan
+    if plan.effective_at and plan.missing:
+        cause = note("%(file)s cannot be scheduled before there is a file of each kind.", file=run.file_name)
+        return Settled(Outcome.REFUSED, Note.join([cause, plan.missing]))
     if (run.kind == Kind.FOLDER or _lifts_a_block(run)) and (known := _known_version(node, plan)):
         return replace(plan, known=known)
     if (
@@ -69,6 +77,32 @@ def make_recipe(
     return replace(recipe, secret=next(unproven, None))
 
 
+def plan_scheduled(version: DataVersion) -> Plan:
+    """Its own files, with those of the other kinds that will be in force at its date."""
+    node, brought = version.node, tuple(version.new_inputs)
+    before = list(takewhile(version.__ne__, node.versions.scheduled()))
+    recipes = (make_recipe(node, code, brought, beside=_files_of(before)) for code in pointer.usable_code(node))
+    whole = tuple(recipe for recipe in recipes if not recipe.missing and len(recipe.new_files) == len(brought))
+    brought = tuple(sorted(brought, key=lambda file: file.sha256 != version.file_id))
+    return Plan(whole, [node.current, *before][-1], brought, effective_at=version.effective_at)
+
+
+def _files_of(scheduled: Sequence[DataVersion]) -> list[Input]:
+    return [file for version in reversed(scheduled) for file in version.new_inputs]
+
+
+def _decide_refresh(version: DataVersion | None) -> Decision:
+    if version is None or not version.is_scheduled:
+        return Settled(Outcome.UNCHANGED, note("The version is no longer scheduled."))
+    plan = plan_scheduled(version)
+    if not plan.recipes:
+        unread = note("%(file)s is not among the files that the package now reads.", file=version.file_name)
+        return Settled(Outcome.FAILED, unread)
+    if plan.gives(version):
+        return Settled(Outcome.UNCHANGED, version.when_in_force(), version.number)
+    return plan
+
+
 def _decide_update(run: Import, node: Node) -> Decision:
     package = run.package or node.package
     if not node.may_use(package):
@@ -104,7 +138,9 @@ def _plan_import(run: Import, companions: Sequence[Import]) -> Plan | Settled:
     if clash := pointer.name_clash(node, codes[0]):
         obstacle = codes.pop(0), clash
     brought = tuple(_brought_by(each) for each in (run, *companions))
-    recipes = [make_recipe(node, code, brought, beside=_tried_earlier(run)) for code in codes]
+    effective_at = run.effective_at if run.effective_at and run.effective_at > timezone.now() else None
+    before = list(node.versions.scheduled().filter(effective_at__lte=effective_at)) if effective_at else []
+    recipes = [make_recipe(node, code, brought, beside=_tried_earlier(run) + _files_of(before)) for code in codes]
     recipes = [recipe for recipe in recipes if len(recipe.new_files) == len(brought)]
     if not recipes:
         unread = note("%(file)s is not among the files that the package now reads.", file=run.file_name)
@@ -114,7 +150,15 @@ def _plan_import(run: Import, companions: Sequence[Import]) -> Plan | Settled:
     if first.missing and first.code != node.package_version:
         obstacle = first.code, first.missing
     complete = tuple(recipe for recipe in recipes if not recipe.missing)
-    plan = Plan(complete, node.current, brought, tuple(companions), obstacle)
+    plan = Plan(
+        recipes=complete,
+        base=[node.current, *before][-1],
+        brought=brought,
+        companions=tuple(companions),
+        obstacle=obstacle,
+        effective_at=effective_at,
+        is_a_writers=run.kind == Kind.UPLOAD and not run.by_editor,
+    )
     if complete:
         return plan
     return replace(plan, recipes=(Recipe(first.code, first.new_files, first.new_files),), missing=first.missing)
@@ -163,7 +207,7 @@ def _is_folder_file_outdated(run: Import) -> Settled | None:
 def _lifts_a_block(run: Import) -> bool:
     """The good file that an editor has to hand, when the folder's fails, is most often one that was imported before."""
     blocking = Watch.objects.filter(feed__node=run.node, feed__kind=run.file_kind, is_blocking=True)
-    return run.kind == Kind.UPLOAD and run.by_editor and blocking.exists()
+    return run.kind == Kind.UPLOAD and run.by_editor and not run.effective_at and blocking.exists()
 
 
 def _known_version(node: Node, plan: Plan) -> DataVersion | None:

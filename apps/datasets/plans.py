@@ -2,6 +2,7 @@
 
 import hashlib
 from dataclasses import dataclass
+from datetime import datetime
 
 from apps.core.notes import Note
 from apps.datasets.models import DataVersion, Import, Outcome
@@ -32,6 +33,10 @@ class Recipe:
     def new_kinds(self) -> list[str]:
         return [file.kind for file in self.new_files]
 
+    @property
+    def has_other_files(self) -> bool:
+        return 0 < len(self.new_files) < len(self.files)
+
     def is_that_of(self, version: DataVersion) -> bool:
         contents = [{(file.kind, file.sha256) for file in files} for files in (self.files, version.inputs)]
         return self.code == version.package_version and contents[0] == contents[1]
@@ -49,6 +54,10 @@ class Plan:
     companions: tuple[Import, ...] = ()
     # The latest version, with the reason, when it has no recipe: its tools' names clash, or it lacks a file.
     obstacle: tuple[PackageVersion, Note] | None = None
+    # When the version is to come into force, if not at once.
+    effective_at: datetime | None = None
+    # Its outcome is read by someone who may have no right to the files of other kinds.
+    is_a_writers: bool = False
     # The kinds that have no file yet. The files brought are then only checked, and wait for the others.
     missing: Note | None = None
     # The folder's previous file and the digest of its rows, while other data is in force. An update does not rebuild
@@ -67,12 +76,16 @@ class Plan:
         files = self.recipes[0].files
         return next((file for file in files if self.base and file.name == self.base.file_name), files[0])
 
+    def gives(self, version: DataVersion) -> bool:
+        """Whether there is no need to build that version again."""
+        return any(recipe.is_that_of(version) for recipe in self.recipes)
+
     @property
     def signature(self) -> str:
         """With the lead's SHA-256, it tells a build that has failed before."""
         codes = " ".join(recipe.code.sha256 for recipe in self.recipes)
         files = sorted({file.sha256 for recipe in self.recipes for file in recipe.files})
-        return codes if len(files) == 1 else hashlib.sha256(" ".join([codes, *files]).encode()).hexdigest()
+        return codes if len(files) == 1 else hashlib.sha256(f"{codes} {files} {self.is_a_writers}".encode()).hexdigest()
 
 
 @dataclass(frozen=True)

@@ -1,25 +1,28 @@
 """Moving a node's pointer, and what must follow it. Everything here runs under the write lock."""
 
 from collections.abc import Collection
+from datetime import datetime
 
 from django.db import transaction
 from django.db.models import QuerySet
+from django.utils import timezone
 
 from apps.core import audit, revision
 from apps.core.actors import SYSTEM
 from apps.core.errors import Refused
 from apps.core.notes import Note, note
 from apps.datasets import feeds
-from apps.datasets.models import DataVersion, Node
+from apps.datasets.models import DataVersion, Node, Rebuild, Review
 from apps.datasets.pins import versions_in_use
+from apps.datasets.signals import moved
 from apps.packages.inputs import ONLY_KIND
 from apps.packages.models import InitialData, PackageVersion
 from apps.pipelines.sources import require_distinct_names
 
 
-def point_to(node: Node, version: DataVersion) -> None:
+def point_to(node: Node, version: DataVersion, *, since: datetime | None = None) -> None:
     """Make `version` current, with the package version that built it."""
-    _move(node, version.package_version, version)
+    _move(node, version.package_version, version, since)
 
 
 def point_to_initial_data(node: Node, package_version: PackageVersion | None) -> None:
@@ -28,6 +31,11 @@ def point_to_initial_data(node: Node, package_version: PackageVersion | None) ->
     is_for_this_node = initial and (not initial.from_samples or node.first_of_id == initial.version.package_id)
     _move(node, package_version, _copy(initial, node) if initial and is_for_this_node else None)
     prune(node)
+
+
+def usable_code(node: Node) -> list[PackageVersion]:
+    """The package versions whose data may become current, the latest first."""
+    return [code for code in node.approved_versions() if not name_clash(node, code)]
 
 
 def name_clash(node: Node, package_version: PackageVersion) -> Note | None:
@@ -45,8 +53,8 @@ def name_clash(node: Node, package_version: PackageVersion) -> Note | None:
 
 
 def held_versions(node: Node, kinds: Collection[str]) -> QuerySet[DataVersion]:
-    """Those that a newer file of these kinds overtakes. Another kind's file stays held."""
-    held = node.versions.awaiting_review()
+    """Those that a newer file of these kinds overtakes. One of another kind, or for a date, stays held."""
+    held = node.versions.awaiting_review().filter(effective_at=None)
     return (
         held
         if ONLY_KIND in kinds
@@ -58,7 +66,7 @@ def prune(node: Node) -> None:
     if node.keep_versions is None:
         return
     in_use = versions_in_use(node)
-    for version in node.versions.filter(number__gt=0)[node.keep_versions :]:
+    for version in node.versions.filter(number__gt=0).exclude(review=Review.SCHEDULED)[node.keep_versions :]:
         if version.is_current or version.is_held or version.pk in in_use:
             continue
         for file in version.inputs:
@@ -81,8 +89,12 @@ def _copy(initial: InitialData, node: Node) -> DataVersion:
     return version
 
 
-def _move(node: Node, package_version: PackageVersion | None, version: DataVersion | None) -> None:
+def _move(
+    node: Node, package_version: PackageVersion | None, version: DataVersion | None, since: datetime | None = None
+) -> None:
     is_new_code = package_version != node.package_version
+    if version != node.current:
+        _start_period(node, version, since or timezone.now())
     node.package_version, node.current = package_version, version
     if package_version is not None:
         node.package = package_version.package
@@ -93,4 +105,12 @@ def _move(node: Node, package_version: PackageVersion | None, version: DataVersi
         node.files.filter(version=None, kind__in=[file.kind for file in version.inputs]).delete()
     if is_new_code:
         feeds.align(node)
+        Rebuild.objects.filter(version__node=node).delete()
     revision.move()
+    moved.send(Node, node=node)
+
+
+def _start_period(node: Node, version: DataVersion | None, since: datetime) -> None:
+    if last := node.periods.first():
+        since = max(since, last.since)
+    node.periods.create(since=since, number=version.number if version else None)

@@ -2,12 +2,13 @@
 
 from apps.core import audit, revision
 from apps.core.notes import Note, note
-from apps.datasets import changes, outcomes, pointer, updates, watching
+from apps.datasets import changes, outcomes, pointer, schedule, updates, watching
 from apps.datasets.building import Build, Built, cannot_read
 from apps.datasets.models import DataVersion, Import, Outcome, Review
 from apps.datasets.outcomes import finish
 from apps.datasets.pins import pin_of
 from apps.datasets.plans import Plan, Recipe
+from hns import report
 
 Kind = Import.Kind
 
@@ -18,7 +19,9 @@ def publish(run: Import, plan: Plan, build: Build) -> None:
         run.problems = build.failures[-1][1].problems
         outcomes.fail(run, plan, _failure_message(build))
     else:
-        run.report = build.result.version.report
+        whole, recipe = build.result.version.report, build.result.recipe
+        # Its writer may have no right to the other files.
+        run.report = report.about(whole, recipe.new_kinds) if recipe.has_other_files else whole
         _use(run, plan, build, build.result)
     outcomes.share_outcome(run, plan)
 
@@ -33,12 +36,16 @@ def _use(run: Import, plan: Plan, build: Build, built: Built) -> None:
         return finish(run, Outcome.IMPORTED, Note.join([text, version.summary, version.suspicion]))
     if (build.has_previous_rows or _has_the_rows_in_force(run, version)) and not _needs_a_second_look(run, version):
         return _keep_data_in_force(run)
+    version.effective_at = plan.effective_at
     if build.is_fallback:
         return _replace_initial_data(run, built, cannot_read(version.package_version, plan.lead))
     if _must_be_held(run, plan, version):
-        if run.node.current is None and run.file_kind:  # so that the next file of another kind finds a whole set
+        if run.node.current is None and run.file_kind and not plan.effective_at:
+            # So that the next file of another kind finds a whole set.
             _keep_waiting(run, plan)
         return _hold(run, built)
+    if plan.effective_at:
+        return _schedule(run, built)
     if plan.known:
         return _reinstate(run, plan.known, built.recipe)
 
@@ -61,6 +68,22 @@ def _use(run: Import, plan: Plan, build: Build, built: Built) -> None:
     return finish(
         run, Outcome.IMPORTED, Note.join([_now_current(version), outcomes.still_blocked(run)]), version.number
     )
+
+
+def _schedule(run: Import, built: Built) -> None:
+    version = built.version
+    version.review = Review.SCHEDULED
+    _save(run, built)
+    if former := run.scheduled:
+        run.node.versions.filter(pk=former.pk).update(review=Review.REBUILT)
+        run.node.versions.filter(pk=version.pk).update(imported_at=former.imported_at, imported_by=former.imported_by)
+    audit.record("node.version_scheduled", actor=run.actor, subject=run.node, description=version.when_in_force())
+    schedule.refresh(node=run.node)
+    pointer.prune(run.node)
+    revision.move()
+    message = Note.join([version.when_in_force(), version.summary, version.suspicion])
+    finish(run, Outcome.SCHEDULED, message, version.number)
+    schedule.bring_due(node=run.node_id)
 
 
 def _wait_for_other_files(run: Import, plan: Plan) -> None:
@@ -159,7 +182,8 @@ def _must_be_held(run: Import, plan: Plan, version: DataVersion) -> bool:
 
 def _hold(run: Import, built: Built, cause: Note | None = None) -> None:
     node, version = run.node, built.version
-    _pass_over_rivals(run, built.recipe)
+    if version.effective_at is None:
+        _pass_over_rivals(run, built.recipe)
     version.review = Review.WAITING
     _save(run, built)
     watching.note_imported(run, version)

@@ -13,7 +13,7 @@ from django.utils import timezone, translation
 
 from apps.core import leases
 from apps.core.notes import Note, note
-from apps.datasets import outcomes, planning, publishing
+from apps.datasets import outcomes, planning, publishing, schedule
 from apps.datasets.building import Build, build
 from apps.datasets.models import Import, Outcome
 from apps.datasets.plans import Decision, Plan, Settled
@@ -65,6 +65,7 @@ def import_all(runs: QuerySet[Import], holding: Callable[[], AbstractContextMana
     builds: Builds = {}
     while True:
         with holding():
+            schedule.bring_due(node__in=runs.values("node"))
             pending = runs.filter(ended_at=None).order_by("pk")
             if not (decisions := _decide(pending)):
                 return

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from datetime import date
 from typing import Any, Self
 
 from django.conf import settings
@@ -11,8 +12,9 @@ from django.utils.translation import gettext as _
 
 from apps.core import files, loop
 from apps.core.actors import Actor
-from apps.core.notes import Note
+from apps.core.notes import Note, note
 from apps.core.snapshots import SnapshotCache, current_revision
+from apps.datasets import clock
 from apps.datasets.access import Access
 from apps.datasets.freshness import Freshness
 from apps.datasets.models import Feed, Node, Watch
@@ -82,11 +84,13 @@ class NodeSource(ToolSource):
         self.access = Access(node, running, {node.published_name(tool["name"]): tool for tool in visible if serving})
         self.tools = tuple(self.access.tools(AUTHOR).values())
 
-        self.pin = pin_of(node.current, node.current.inputs) if serving and node.current else None
-        self._served = Served(self.pin, self.key) if self.pin else None
+        self._pin = pin_of(node.current, node.current.inputs) if serving and node.current else None
+        self._served = Served(self._pin, self.key) if self._pin else None
+        self._upcoming = clock.Upcoming(node, node.scheduled_versions if serving else ())
+        self.id, self.has_history, self.hidden_tools = node.pk, node.history and bool(serving), node.hidden_tools
         self._summary = node.current.summary if node.current else None
         self._notice = Note.join(notices) if (notices := node_notices(node)) else None
-        self._no_data = None if self.pin else node.why_no_data()
+        self._no_data = None if self._pin else node.why_no_data()
         blocks = [watch.why_blocking() for watch in watches if watch.is_blocking]
         self._block = Note.join(blocks, "\n\n") if blocks else None
         self._freshness = [Freshness(watch, is_importing=watch.is_importing) for watch in watches if serving]
@@ -98,6 +102,10 @@ class NodeSource(ToolSource):
         self._upload_url = settings.HNS_PUBLIC_URL + node.get_upload_url()
 
     @property
+    def pin(self) -> Pin | None:
+        return self._upcoming.pin_now(self._pin)
+
+    @property
     def reserved_names(self) -> list[str]:
         return list(self._own_names)
 
@@ -105,37 +113,58 @@ class NodeSource(ToolSource):
         return self.access.tools(self.access.caller(context)).get(tool.name)
 
     async def prepare(self, context: CallContext) -> bool:
-        due = [freshness for freshness in self._freshness if freshness.is_due and self._follows_folder(context)]
+        if self.key in context.pins:
+            return False
+        watched = self._freshness if self._follows_folder(context) else ()
+        due = [each for each in (self._upcoming, *watched) if each.is_due]
         if due:
-            await asyncio.gather(*(freshness.ensure() for freshness in due))
+            await asyncio.gather(*(each.ensure() for each in due))
         return bool(due)
 
     async def call(self, tool: Tool, arguments: dict[str, Any], context: CallContext) -> Result:
-        if self._block and self._follows_folder(context):
-            raise ToolError(str(self._block))
-        served = await self._version_for(context)
-        receipt = served.pin["receipt"]
-        # A person reads what the tool refuses there, and not an agent.
-        options = {"language": get_language()} if context.door == Door.TRY else {}
+        day = None
+        if tool.name in self.access.dated_tools:
+            arguments = dict(arguments)
+            day = clock.read_day("as_of", arguments.pop("as_of", None))
+        served, receipt = await self.data_for(context, day)
+        options: dict[str, Any] = {"today": day} if day else {}
+        if context.door == Door.TRY:  # a person reads what the tool refuses there, and not an agent
+            options["language"] = get_language()
         try:
             answer = await self.ask(
                 served, self._own_names[tool.name], arguments, self.access.caller(context), **options
             )
         except ScriptFailed as failure:
             raise ToolError(
-                self._with_notice(failure.message), log=failure.log, data_version=receipt["version"]
+                _with_notice(failure.message, receipt.get("notice")), log=failure.log, data_version=receipt["version"]
             ) from None
         except (SandboxUnavailable, OSError) as error:
             raise ToolError(_("The tool cannot run now: its sandbox is unavailable."), log=str(error)) from None
         data = {**receipt, **answer.cited(receipt.get("files") or {"": receipt["file"]})}
-        if self._notice:
-            data["notice"] = str(self._notice)
         return Result({"result": answer.result, "data": data}, receipt["version"], answer.log)
+
+    async def data_for(self, context: CallContext, day: date | None) -> tuple[Served, dict[str, Any]]:
+        """The data that answers, now or on that day, and its receipt."""
+        if self._block and self._follows_folder(context):
+            raise ToolError(str(self._block))
+        if day is None:
+            served = await self._version_for(context)
+            receipt = served.pin["receipt"]
+            return served, receipt | {"notice": str(self._notice)} if self._notice else receipt
+        pin = await clock.pin_on(self.id, day)
+        is_current = self._pin is not None and pin["version"] == self._pin["version"]
+        receipt = pin["receipt"] | {"as_of": day.isoformat(), "current": is_current}
+        other = note(
+            "This is version %(number)s, that of %(day)s: not the current one.", number=receipt["version"], day=day
+        )
+        if notices := [notice for notice in (None if is_current else other, self._notice) if notice]:
+            receipt["notice"] = str(Note.join(notices))
+        return Served(pin, self.key), receipt
 
     async def ask(self, served: Served, name: str, arguments: dict[str, Any], caller: Caller, **options: Any) -> Answer:
         """Python code that is told who calls gets a worker for each caller: its globals then carry nothing across."""
         binding = await served.binding()
-        is_other_code = self.pin is None or served.pin["package"] != self.pin["package"]
+        is_other_code = self._pin is None or served.pin["package"] != self._pin["package"]
         if caller.username and (self.access.restrictions.is_personal or is_other_code):
             binding = replace(binding, node=f"{binding.node} for {caller}")
         return await _pool.get().call(binding, name, arguments, caller, **options)
@@ -146,7 +175,7 @@ class NodeSource(ToolSource):
         caller = self.access.caller(context)
         may_count = caller.is_author or not self.access.restrictions.ask_who
         optional = {
-            "last_change": may_count and pin and pin == self.pin and self._summary,
+            "last_change": may_count and pin and pin == self._pin and self._summary,
             "notice": self._notice,
             "problem": problem,
         }
@@ -158,6 +187,7 @@ class NodeSource(ToolSource):
             "tools": list(self.access.tools(caller)),
             "data": pin["receipt"] if pin else None,
             **{name: str(text) for name, text in optional.items() if text},
+            **({"history": True, "scheduled": self._upcoming.announcements} if self.has_history else {}),
             **self._upload_for(context.actor, is_editor=is_editor),
         }
 
@@ -172,16 +202,17 @@ class NodeSource(ToolSource):
     async def _version_for(self, context: CallContext) -> Served:
         if self.key not in context.pins:
             if self._served is None:
-                raise ToolError(self._with_notice(str(self._no_data)))
+                raise ToolError(_with_notice(str(self._no_data), self._notice))
             return self._served
         pin = context.pins[self.key]
         if not await _is_approved.get(pin["package"], await current_revision()):
             raise ToolError(_("The data that this work started with has been withdrawn. Start again."))
         return Served(pin, self.key)
 
-    def _with_notice(self, message: str) -> str:
-        """An error has no receipt, yet "no such product" may be as outdated as a price."""
-        return f"{message}\n\n{self._notice}" if self._notice else message
+
+def _with_notice(message: str, notice: Note | str | None) -> str:
+    """An error has no receipt, yet "no such product" may be as outdated as a price."""
+    return f"{message}\n\n{notice}" if notice else message
 
 
 def load_nodes(pipeline: Pipeline) -> list[NodeSource]:

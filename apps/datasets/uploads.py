@@ -3,6 +3,7 @@
 import io
 import unicodedata
 from collections.abc import Sequence
+from datetime import datetime
 from typing import IO
 from uuid import uuid4
 
@@ -13,7 +14,7 @@ from apps.core.actors import Actor
 from apps.core.errors import Refused
 from apps.core.models import StoredFile
 from apps.core.notes import Note, note
-from apps.datasets import together, updates
+from apps.datasets import schedule, together, updates
 from apps.datasets.models import Import, Node, Outcome
 from apps.packages.inputs import ONLY_KIND, Kinds
 from apps.sandbox.config import MB
@@ -34,12 +35,21 @@ def hand_in_file(
 
 
 def hand_in_files(
-    *, actor: Actor, node: Node, contents: Sequence[tuple[str, Content]], is_trial: bool = False, batch: str = ""
+    *,
+    actor: Actor,
+    node: Node,
+    contents: Sequence[tuple[str, Content]],
+    effective_at: datetime | None = None,
+    is_trial: bool = False,
+    batch: str = "",
 ) -> list[Import]:
     """Files of different kinds make one version: all are imported, or none."""
     (node.pipeline.require_editor if is_trial else node.pipeline.require_member)(actor)
+    if effective_at:
+        schedule.require_future(effective_at)
     shared = {
         "node": node,
+        "effective_at": effective_at,
         "kind": Import.Kind.TRIAL if is_trial else Import.Kind.UPLOAD,
         "user_id": actor.user_id,
         "by_editor": node.pipeline.is_editable_by(actor),
@@ -78,6 +88,8 @@ def retry_import(*, actor: Actor, failed: Import) -> Import | None:
         if failed.package:
             return updates.choose_package(actor=actor, node=node, package=failed.package)
         return updates.retry_update(actor=actor, node=node)
+    if failed.kind == Import.Kind.REFRESH:
+        raise Refused(note("Its version is now held. Accept it on the node’s page to try again."))
     if failed.kind == Import.Kind.FOLDER and failed.outcome == Outcome.UNAVAILABLE:
         raise Refused(note("The folder's file is tried again at each check. Choose Check now."))
 
@@ -95,6 +107,7 @@ def retry_import(*, actor: Actor, failed: Import) -> Import | None:
                 file_name=run.file_name,
                 file_kind=run.file_kind,
                 watch_id=run.watch_id,
+                effective_at=run.effective_at,
                 **shared,
             )
             for run in (failed, *mates)

@@ -9,7 +9,7 @@ from apps.core import audit, files, revision
 from apps.core.actors import Actor
 from apps.core.errors import Refused
 from apps.core.notes import note
-from apps.datasets import pointer, updates, watching
+from apps.datasets import pointer, schedule, updates, watching
 from apps.datasets.models import DataVersion, Import, Node, Review, SourceFile
 from apps.packages import rights
 from apps.packages.inputs import Input, Origin
@@ -20,11 +20,18 @@ def make_current(*, actor: Actor, version: DataVersion) -> Import | None:
     """Switch at once, or give the rebuild to wait for.
 
     That is needed when other code built the version, or when it was held while a file of another kind changed.
+    A held version that was handed in for a later date is only scheduled.
     """
     with revision.changing():
+        version.node.pipeline.require_editor(actor)
+        schedule.bring_due(node=version.node_id)
         version.refresh_from_db()
         node = version.node
-        node.pipeline.require_editor(actor)
+        if version.is_held and version.effective_at and version.is_for_later:
+            schedule.move_version(actor=actor, version=version, effective_at=version.effective_at)
+            return None
+        if version.is_held or version.is_scheduled:  # from here on it is a held file like any other, being accepted
+            DataVersion.objects.filter(pk=version.pk).update(review=Review.WAITING, effective_at=None)
         usable = _usable_code(node)
         # Accepting a held file must not undo what has happened to the other kinds since.
         chosen = [file.as_input() for file in version.files.all() if file.is_new or not version.review]
@@ -88,7 +95,7 @@ def download_file(*, actor: Actor, version: DataVersion, kind: str = "") -> File
 
 
 def _usable_code(node: Node) -> list[PackageVersion]:
-    if usable := [code for code in node.approved_versions() if not pointer.name_clash(node, code)]:
+    if usable := pointer.usable_code(node):
         return usable
     raise Refused(node.why_not_serving() or note("The package has no approved version."))
 

@@ -72,7 +72,10 @@ def note_in_force(version: DataVersion) -> None:
         if watch.resaved_file_id and version.has_file(watch.resaved_file_id):
             update(watch, **_imported(watch.resaved_file_id, digest))
         elif version.has_file(watch.imported_sha256):
-            update(watch, imported_digest=digest)
+            has_waited = watch.outcome == Outcome.INCOMPLETE
+            update(
+                watch, imported_digest=digest, **({"outcome": Outcome.IMPORTED, "message": None} if has_waited else {})
+            )
 
 
 def note_resaved(run: Import) -> None:

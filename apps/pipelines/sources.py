@@ -88,10 +88,13 @@ class ToolSource(ABC):
     instructions: str = ""
     # False when only the agents and scenarios that it is attached to may use it.
     is_public: bool = True
-    # JSON that stands for the source's data as it is now, if it has any: see `CallContext.pins`.
-    pin: Any = None
     # Other sources' tools that this one puts under review. No door lists them, and only an approved call reaches them.
     reviewed_tools: frozenset[str] = frozenset()
+
+    @property
+    def pin(self) -> Any:
+        """JSON that stands for the source's data as it is now, if it has any: see `CallContext.pins`."""
+        return None
 
     @property
     def reserved_names(self) -> Iterable[str]:

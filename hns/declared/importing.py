@@ -1,8 +1,9 @@
 """The import of a package's declared tables: before its Python steps, and after them."""
 
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 
+from hns import report
 from hns.calculators import storage
 from hns.database import Database
 from hns.database.loading import INTERNAL, quote
@@ -56,7 +57,8 @@ class Import:
         file = self.files[kind]
         self.db.origins.file = kind
         try:
-            yield file
+            with report.of_kind(kind) if kind else nullcontext():
+                yield file
         except Error as error:
             if self.declared.manifest.files:
                 error.message = _("%(place)s: %(cause)s") % {"place": file.name, "cause": error.message}

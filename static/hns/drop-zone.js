@@ -41,7 +41,14 @@ for (const form of document.querySelectorAll("[data-drop-zone]")) {
     if ([...input.files].some(({ size }) => size > Number(form.dataset.maxBytes))) return say(form.dataset.tooLarge);
     const request = new XMLHttpRequest(); // fetch() does not tell how much has been sent
     request.upload.onprogress = ({ loaded, total }) => (progress.value = loaded / total);
-    request.onload = () => (request.status === 200 ? location.assign(request.responseURL) : fail(form.dataset.notSent));
+    request.responseType = "document";
+    request.onload = () => {
+      if (request.status !== 200) return fail(form.dataset.notSent);
+      // This answer has used up the refusal's message, which a new load of the page would no longer show.
+      const refusal = request.response?.querySelector(".messagelist .error");
+      if (refusal) fail(refusal.textContent);
+      else location.assign(request.responseURL);
+    };
     request.onerror = () => fail(form.dataset.notSent);
     request.open("POST", form.action);
     request.send(new FormData(form));

@@ -8,7 +8,9 @@ from apps.packages.models import PackageVersion
 def node_seal(node: Node) -> str:
     """The version in force, and those that wait. It is read once for a page, which has a button for each version."""
     if "seal" not in vars(node):
-        vars(node)["seal"] = seal(node.current_id, list(node.versions.awaiting_review().values_list("pk")))
+        vars(node)["seal"] = seal(
+            node.current_id, list(node.versions.undecided().values_list("pk", "review", "effective_at"))
+        )
     return str(vars(node)["seal"])
 
 

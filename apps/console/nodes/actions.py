@@ -11,9 +11,11 @@ from django.views.decorators.http import require_POST, require_safe
 from apps.console.forms.seals import node_seal
 from apps.console.forms.stamps import locked_when_posted, require_seal
 from apps.console.nodes.pages import follow, node_view
-from apps.console.upload.forms import hand_in
+from apps.console.upload.forms import DateForm, hand_in
 from apps.core.actors import actor_of
-from apps.datasets import checking, updates, uploads, versions
+from apps.core.errors import Refused
+from apps.core.notes import note
+from apps.datasets import checking, schedule, updates, uploads, versions
 from apps.datasets.models import Node
 from apps.folders.backends.base import FolderError
 
@@ -56,7 +58,32 @@ def make_current(request: HttpRequest, node: Node, number: int) -> HttpResponse:
     require_seal(request, node_seal(node))
     if rebuild := versions.make_current(actor=actor_of(request), version=version):
         return follow(rebuild)
-    messages.success(request, _("Version %(number)s is current: the tools now answer from it.") % {"number": number})
+    current = _("Version %(number)s is current: the tools now answer from it.") % {"number": number}
+    version.refresh_from_db()
+    messages.success(request, str(version.when_in_force()) if version.is_scheduled else current)
+    return redirect(node)
+
+
+@require_POST
+@locked_when_posted
+@node_view
+def move(request: HttpRequest, node: Node, number: int) -> HttpResponse:
+    version = get_object_or_404(node.versions, number=number)
+    require_seal(request, node_seal(node))
+    if (effective_at := DateForm(request.POST).effective_at()) is None:
+        raise Refused(note("Choose a day, and a time if it is not midnight."))
+    schedule.move_version(actor=actor_of(request), version=version, effective_at=effective_at)
+    messages.success(request, str(version.when_in_force()))
+    return redirect(node)
+
+
+@require_POST
+@locked_when_posted
+@node_view
+def withdraw(request: HttpRequest, node: Node, number: int) -> HttpResponse:
+    require_seal(request, node_seal(node))
+    schedule.withdraw_version(actor=actor_of(request), version=get_object_or_404(node.versions, number=number))
+    messages.success(request, _("Version %(number)s is withdrawn. It stays in the history.") % {"number": number})
     return redirect(node)
 
 

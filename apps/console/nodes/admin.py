@@ -35,6 +35,8 @@ ROUTES = [
     ("folders/<int:folder_id>/", actions.folder_files, "files"),
     ("versions/<int:number>/make-current/", actions.make_current, "make_current"),
     ("versions/<int:number>/decline/", actions.decline, "decline"),
+    ("versions/<int:number>/schedule/", actions.move, "move"),
+    ("versions/<int:number>/withdraw/", actions.withdraw, "withdraw"),
     ("versions/<int:number>/file/", actions.download, "download"),
     ("versions/<int:number>/files/<slug:kind>/", actions.download, "download"),
     ("versions/<int:number>/files/<slug:kind>/use/", actions.use_file_again, "use_file"),

@@ -103,7 +103,7 @@ def _pair(node: Node, query: dict[str, Any]) -> tuple[DataVersion, DataVersion]:
     new = _version(node, query["new"])
     if query["old"] is not None:
         return _version(node, query["old"]), new
-    if new.is_held and node.current:
+    if (new.is_held or new.is_scheduled) and node.current:
         return node.current, new
     # The version that its summary was made against or, once that one is gone, the nearest that was used.
     earlier = node.versions.filter(number__lt=new.number)

@@ -18,7 +18,7 @@ SECTIONS = [
     (_("Package and tools"), ["package", "tools", "is_public"]),
     (_("External folder"), ["folder", "source_file", "max_age_seconds", "rest_minutes"]),
     (_("Write rights"), ["writer_teams", "writer_users", "accepts_attachments"]),
-    (_("Versions"), ["hold", "keep_versions"]),
+    (_("Versions"), ["hold", "keep_versions", "history"]),
     (_("Error output"), ["on_error", "error_message"]),
     (_("Names"), ["slug", "prefix"]),
 ]

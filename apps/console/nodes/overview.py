@@ -13,9 +13,10 @@ from django.urls import reverse
 from apps.console.nodes.who_gets_what import who_gets_what
 from apps.console.upload.forms import drop_zone
 from apps.core.actors import actor_of
-from apps.datasets import holdings
-from apps.datasets.models import Check, Feed, Import, Node, Outcome, State, Watch
+from apps.datasets import history, holdings, schedule
+from apps.datasets.models import Check, DataVersion, Feed, Import, Node, Outcome, SourceFile, State, Watch
 from apps.packages import rights
+from apps.packages.inputs import ONLY_KIND
 from apps.packages.models import Package
 
 VERSIONS_A_PAGE = 8
@@ -33,6 +34,7 @@ class Source:
 
 
 def overview(request: HttpRequest, node_id: int) -> dict[str, Any]:
+    schedule.bring_due(node=node_id)
     # Work under way is read before its results, or a page could miss both and never refresh itself.
     is_checking = Check.objects.pending().filter(watch__feed__node=node_id).exists()
     pending = Import.objects.filter(node=node_id).pending().defer("report", "problems", "log").last()
@@ -40,6 +42,7 @@ def overview(request: HttpRequest, node_id: int) -> dict[str, Any]:
     node = Node.objects.with_state().select_related("current__imported_by").get(pk=node_id)
     versions = node.versions.select_related("imported_by", "package_version__package").defer("info", "report", "tables")
     imports = node.imports.select_related("user").defer("report", "problems", "log")
+    page = Paginator(versions.prefetch_related("files"), VERSIONS_A_PAGE).get_page(request.GET.get("page"))
     return {
         "node": node,
         "title": node.slug,
@@ -49,9 +52,11 @@ def overview(request: HttpRequest, node_id: int) -> dict[str, Any]:
         "may_use_package": node.may_use(node.package),
         "awaiting": node.awaiting_approval(),
         "held": list(versions.awaiting_review()),
-        "history": Paginator(versions.prefetch_related("files"), VERSIONS_A_PAGE).get_page(request.GET.get("page")),
+        "history": page,
+        "scheduled": list(versions.scheduled()),
+        "spans": history.spans(node),
         "holdings": holdings.of_node(node).values(),
-        "files_in_force": {file.sha256 for file in node.files_in_force()},
+        "reusable": _reusable_files(node, page),
         "who_gets_what": who_gets_what(node),
         "is_blocked": State.SOURCE_FAILING in node.troubles,
         "imports": list(imports[:RECENT_IMPORTS]),
@@ -71,6 +76,13 @@ def owned_packages(request: HttpRequest, node: Node) -> set[int]:
 
 def sources(node: Node, feeds: Iterable[Feed]) -> list[Source]:
     return [_source(node, feed) for feed in feeds if feed.folder_id]
+
+
+def _reusable_files(node: Node, versions: Iterable[DataVersion]) -> list[SourceFile]:
+    """The files that these versions brought into force, and that others have replaced since."""
+    used = [version for version in versions if not version.review]
+    replaced = holdings.first_uses(node).exclude(file__in=[file.sha256 for file in node.files_in_force()])
+    return list(replaced.filter(version__in=used).exclude(kind=ONLY_KIND))
 
 
 def _source(node: Node, feed: Feed) -> Source:

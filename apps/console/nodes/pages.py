@@ -13,6 +13,7 @@ from django.utils.translation import gettext as _
 
 from apps.core.actors import actor_of
 from apps.core.errors import Refused
+from apps.datasets import schedule
 from apps.datasets.models import Import, Node
 from apps.sandbox.errors import SandboxUnavailable, ScriptFailed
 
@@ -24,6 +25,7 @@ def node_view(view: View) -> View:
 
     @wraps(view)
     def wrapper(request: HttpRequest, node_id: int, **arguments: Any) -> HttpResponseBase:
+        schedule.bring_due(node=node_id)
         node = get_object_or_404(Node.objects.editable_by(actor_of(request)).select_related("pipeline"), pk=node_id)
         try:
             return view(request, node, **arguments)

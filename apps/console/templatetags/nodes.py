@@ -4,6 +4,7 @@ from typing import Any
 from django import template
 from django.utils.translation import get_language
 
+from apps.datasets.history import Span
 from apps.datasets.models import DataVersion, SourceFile
 from hns import doubts, i18n
 
@@ -21,3 +22,8 @@ def doubts_in(report: Mapping[str, Any]) -> list[str]:
 @register.filter
 def lead_file(version: DataVersion) -> SourceFile | None:
     return next((file for file in version.files.all() if file.file_id == version.file_id), None)
+
+
+@register.filter
+def spans_of(spans: Mapping[int | None, list[Span]], version: DataVersion) -> list[Span]:
+    return spans.get(version.number, [])

@@ -9,7 +9,7 @@ PROBLEMS_SHOWN = 50
 
 def outcome_context(run: Import) -> dict[str, Any]:
     number = run.version_number
-    is_new_data = number is not None and run.outcome in (Outcome.IMPORTED, Outcome.HELD)
+    is_new_data = number is not None and run.outcome in (Outcome.IMPORTED, Outcome.HELD, Outcome.SCHEDULED)
     mates = list(run.batch_mates().select_related("user").defer("report", "problems", "log"))
     return {
         "title": str(run),
@@ -20,5 +20,6 @@ def outcome_context(run: Import) -> dict[str, Any]:
         "is_pending": any(not each.has_ended for each in (run, *mates)),
         "is_new_data": is_new_data,
         "problems": run.problems[:PROBLEMS_SHOWN],
-        "can_retry": run.outcome in (Outcome.FAILED, Outcome.UNAVAILABLE) and run.kind != Import.Kind.TRIAL,
+        "can_retry": run.outcome in (Outcome.FAILED, Outcome.UNAVAILABLE)
+        and run.kind not in (Import.Kind.TRIAL, Import.Kind.REFRESH),
     }

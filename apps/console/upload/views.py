@@ -13,7 +13,7 @@ from apps.console.upload.forms import drop_zone, hand_in
 from apps.console.upload.outcome import outcome_context
 from apps.core.actors import actor_of
 from apps.core.errors import Refused
-from apps.datasets import holdings
+from apps.datasets import holdings, schedule
 from apps.datasets.models import Import, Node
 from apps.datasets.notices import node_notices
 from apps.datasets.problems import problems_workbook
@@ -67,6 +67,7 @@ def errors(request: HttpRequest, pipeline: str, node: str, import_id: int) -> Fi
 
 
 def _node(request: HttpRequest, pipeline: str, node: str) -> Node:
+    schedule.bring_due(node__pipeline__slug=pipeline)
     nodes = Node.objects.visible_to(actor_of(request)).select_related("pipeline", "current")
     return get_object_or_404(nodes, pipeline__slug=pipeline, slug=node)
 

@@ -14,8 +14,8 @@ from rest_framework.response import Response
 from rest_framework.reverse import reverse
 
 from apps.core import api, leases
-from apps.datasets import problems, uploads
-from apps.datasets.api.fields import ReportField
+from apps.datasets import problems, schedule, uploads
+from apps.datasets.api.fields import InstantField, ReportField
 from apps.datasets.models import Check, Import, Node, Outcome
 from apps.datasets.models.imports import Attempt
 from apps.pipelines.api import PipelinePartViewSet
@@ -27,6 +27,7 @@ class NodePartViewSet(PipelinePartViewSet):
 
     @cached_property
     def node(self) -> Node:
+        schedule.bring_due(node__pipeline=self.pipeline)
         return get_object_or_404(self.pipeline.nodes, slug=self.kwargs["node"])
 
 
@@ -43,6 +44,7 @@ class ImportSerializer(OutcomeSerializer):
     file = serializers.CharField(source="file_name")
     file_kind = serializers.CharField(help_text="In a node of several files.")
     created_at = serializers.DateTimeField()
+    effective_at = serializers.DateTimeField(allow_null=True)
     report = ReportField()
 
     def get_url(self, run: Import) -> str:
@@ -71,6 +73,7 @@ class HandInSerializer(api.Strict):
         max_length=uploads.MAX_FILES,
         help_text="One file, or one each of several kinds.",
     )
+    effective_at = InstantField(default=None, allow_null=True)
 
 
 class CheckSerializer(OutcomeSerializer):
@@ -109,8 +112,11 @@ class ImportViewSet(mixins.ListModelMixin, NodePartViewSet):
     def create(self, request: Request, **kwargs: str) -> Response:
         """Hand in a file."""
         node, seconds = self.node, api.seconds_to_wait(request)
-        contents = [(file.name, file) for file in self.validated(HandInSerializer)["file"]]
-        runs = uploads.hand_in_files(actor=self.actor, node=node, contents=contents)
+        values = self.validated(HandInSerializer)
+        contents = [(file.name, file) for file in values["file"]]
+        runs = uploads.hand_in_files(
+            actor=self.actor, node=node, contents=contents, effective_at=values["effective_at"]
+        )
         return api.follow(runs[0], ImportDetailSerializer, request, seconds)
 
     @extend_schema(parameters=[api.WAIT], responses=FOLLOWED_IMPORT)

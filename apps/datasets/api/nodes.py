@@ -12,7 +12,7 @@ from apps.accounts.api import teams_field, users_field
 from apps.core import api, leases
 from apps.core.errors import Refused
 from apps.core.notes import note
-from apps.datasets import checking, nodes, updates
+from apps.datasets import checking, nodes, schedule, updates
 from apps.datasets.api.audiences import AliasesField, AudiencesField
 from apps.datasets.api.feeds import SourceFileField, folder_field
 from apps.datasets.api.imports import FOLLOWED_IMPORT, CheckSerializer, ImportDetailSerializer, follow_checks
@@ -49,6 +49,7 @@ class NodeSerializer(api.ModelSerializer):
                 "audiences",
                 "aliases",
                 "keep_versions",
+                "history",
                 "is_public",
                 "package_version",
                 "awaiting_approval",
@@ -73,6 +74,7 @@ class NodeViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, PipelinePart
 
     def get_queryset(self) -> QuerySet[Node]:
         self.pipeline.require_editor(self.actor)
+        schedule.bring_due(node__pipeline=self.pipeline)
         related = self.pipeline.nodes.with_state()
         return related.prefetch_related(
             "writer_teams", "writer_users", "audiences__teams", "aliases__user", "aliases__team"

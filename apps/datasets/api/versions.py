@@ -2,7 +2,7 @@ from typing import Any
 
 from django.db.models import QuerySet
 from django.http import FileResponse
-from drf_spectacular.utils import extend_schema
+from drf_spectacular.utils import extend_schema, extend_schema_field
 from rest_framework import mixins, serializers
 from rest_framework.decorators import action
 from rest_framework.request import Request
@@ -10,16 +10,23 @@ from rest_framework.response import Response
 
 from apps.core import api, leases
 from apps.core.pagination import Pagination
-from apps.datasets import changes, versions
-from apps.datasets.api.fields import ReportField
+from apps.datasets import changes, history, schedule, versions
+from apps.datasets.api.fields import InstantField, ReportField
 from apps.datasets.api.imports import FOLLOWED_IMPORT, ImportDetailSerializer, ImportSerializer, NodePartViewSet
 from apps.datasets.models import DataVersion, Outcome
 from apps.sandbox.versions import Comparison
 
 
+class SpanSerializer(serializers.Serializer[Any]):
+    since = serializers.DateTimeField()
+    until = serializers.DateTimeField(allow_null=True)
+
+
 class VersionSerializer(api.ModelSerializer):
     current = serializers.BooleanField(source="is_current")
     held = serializers.BooleanField(source="is_held")
+    scheduled = serializers.BooleanField(source="is_scheduled")
+    in_force = serializers.SerializerMethodField(help_text="Each time that it was current. The last may have no end.")
     file = serializers.CharField(source="file_name")
     sha256 = serializers.CharField(source="file_id", help_text="Of the source file.")
     files = serializers.SerializerMethodField(help_text="The name of each kind's file, in a node of several.")
@@ -33,8 +40,14 @@ class VersionSerializer(api.ModelSerializer):
         model = DataVersion
         fields = [
             *["number", "current", "held", "file", "sha256", "files", "package_version", "imported_at"],
-            *["info", "report", "summary", "suspicion"],
+            *["info", "report", "summary", "suspicion", "scheduled", "effective_at", "in_force"],
         ]
+
+    @extend_schema_field(SpanSerializer(many=True))
+    def get_in_force(self, version: DataVersion) -> Any:
+        if "spans" not in self.context:  # read once for a whole list
+            self.context["spans"] = history.spans(version.node)
+        return SpanSerializer(self.context["spans"].get(version.number, []), many=True).data
 
     def get_files(self, version: DataVersion) -> dict[str, str]:
         return {file.kind: file.name for file in version.inputs if file.kind}
@@ -59,6 +72,10 @@ class ChangesQuerySerializer(serializers.Serializer[Any]):
 
 class KindSerializer(api.Strict):
     kind = serializers.CharField(default="", max_length=64, help_text="Which file, in a node of several.")
+
+
+class DateSerializer(api.Strict):
+    effective_at = InstantField()
 
 
 class NewestFirst(Pagination):
@@ -100,6 +117,22 @@ class VersionViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, NodePartV
         """Decide against a held version."""
         version = self.get_object()
         versions.decline_version(actor=self.actor, version=version)
+        return self.present(version)
+
+    @extend_schema(request=DateSerializer)
+    @action(detail=True, methods=["post"], url_path="schedule")
+    def move(self, request: Request, **kwargs: str) -> Response:
+        """Give a scheduled version another date, or schedule one that is held or withdrawn."""
+        version = self.get_object()
+        schedule.move_version(actor=self.actor, version=version, **self.validated(DateSerializer))
+        return self.present(version)
+
+    @extend_schema(request=None)
+    @action(detail=True, methods=["post"])
+    def withdraw(self, request: Request, **kwargs: str) -> Response:
+        """Decide against a scheduled version."""
+        version = self.get_object()
+        schedule.withdraw_version(actor=self.actor, version=version)
         return self.present(version)
 
     @extend_schema(request=KindSerializer, parameters=[api.WAIT], responses=FOLLOWED_IMPORT)

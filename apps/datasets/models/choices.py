@@ -23,10 +23,14 @@ class Outcome(models.TextChoices):
 
 
 class Review(models.TextChoices):
+    """Why a version has not come into force."""
+
     NONE = "", ""
     WAITING = "waiting", _("Held for review")
     PASSED_OVER = "passed_over", _("Held, and never used")
-    REBUILT = "rebuilt", _("Held, then accepted as a later version")
+    SCHEDULED = "scheduled", _("Scheduled for later")
+    WITHDRAWN = "withdrawn", _("Scheduled, then withdrawn")
+    REBUILT = "rebuilt", _("Built again as a later version")
 
 
 class State(models.TextChoices):

@@ -51,6 +51,7 @@ class Import(Attempt):
         FOLDER = "folder", _("Folder's file")
         UPDATE = "update", _("Change of package")
         RESTORE = "restore", _("Rebuild of an older version")
+        REFRESH = "refresh", _("Rebuild of a scheduled version")
         TRIAL = "trial", _("Test, kept apart")
 
     node = models.ForeignKey(Node, models.CASCADE, verbose_name=_("node"), related_name="imports")
@@ -60,6 +61,8 @@ class Import(Attempt):
     file_name = models.CharField(_("file"), max_length=255, blank=True)
     file_kind = models.CharField(max_length=64, blank=True)
     batch = models.CharField(max_length=40, blank=True, help_text="Files of several kinds that make one version.")
+    effective_at = models.DateTimeField(null=True)
+    scheduled = models.ForeignKey("DataVersion", models.SET_NULL, null=True, related_name="refreshes")
 
     language = models.CharField(max_length=10, default=get_language, help_text="Of whoever asked, for the messages.")
     by_editor = models.BooleanField(default=False)

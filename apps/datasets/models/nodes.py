@@ -1,5 +1,6 @@
 from collections.abc import Container, Mapping
 from dataclasses import replace
+from operator import attrgetter
 from typing import Any, Self
 
 from django.core.validators import MaxValueValidator, MinValueValidator, RegexValidator
@@ -29,11 +30,11 @@ class NodeQuerySet(models.QuerySet["Node"]):
 
     def with_state(self) -> Self:
         """With all that `state` reads, in the same few queries however many nodes there are."""
-        held = Node.versions.field.model.objects.awaiting_review().defer("info", "report", "tables")
+        undecided = Node.versions.field.model.objects.undecided().defer("info", "report", "tables")
         return self.select_related("pipeline", "package", "package_version__package", "current").prefetch_related(
             *["granted_packages", "package__owners", "pipeline__editors", "pipeline__editor_teams__members"],
             models.Prefetch("feeds", Feed.objects.select_related("watch", "folder")),
-            models.Prefetch("versions", held, to_attr="held_versions"),
+            models.Prefetch("versions", undecided, to_attr="undecided_versions"),
             with_latest_approved("package"),
         )
 
@@ -99,6 +100,14 @@ class Node(models.Model):
         blank=True,
         validators=[MinValueValidator(1)],
         help_text=_("If empty, all of them. Older ones are deleted for good."),
+    )
+    history = models.BooleanField(
+        _("answer about other days"),
+        default=False,
+        help_text=_(
+            "Whoever may call its tools can then ask about a past day or a scheduled version, "
+            "and for the rows that changed in any of its tables."
+        ),
     )
 
     package_version = models.ForeignKey(PackageVersion, models.PROTECT, null=True, editable=False, related_name="nodes")
@@ -170,8 +179,17 @@ class Node(models.Model):
         return [self.published_name(name) for name in names if name not in self.hidden_tools]
 
     @cached_property
+    def undecided_versions(self) -> list[Any]:
+        return list(self.versions.undecided())
+
+    @property
     def held_versions(self) -> list[Any]:
-        return list(self.versions.awaiting_review())
+        return [version for version in self.undecided_versions if version.is_held]
+
+    @property
+    def scheduled_versions(self) -> list[Any]:
+        scheduled = (version for version in self.undecided_versions if version.is_scheduled)
+        return sorted(scheduled, key=attrgetter("effective_at", "imported_at"))
 
     @property
     def troubles(self) -> list[State]:

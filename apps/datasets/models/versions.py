@@ -22,6 +22,13 @@ class DataVersionQuerySet(models.QuerySet["DataVersion"]):
     def awaiting_review(self) -> Self:
         return self.filter(review=Review.WAITING)
 
+    def scheduled(self) -> Self:
+        """In the order in which they will come into force."""
+        return self.filter(review=Review.SCHEDULED).order_by("effective_at", "imported_at")
+
+    def undecided(self) -> Self:
+        return self.filter(review__in=[Review.WAITING, Review.SCHEDULED])
+
 
 class DataVersion(BuiltData):
     """An immutable SQLite file. A number is never given twice, and 0 is the initial data that a node started with."""
@@ -36,6 +43,7 @@ class DataVersion(BuiltData):
     summary = NoteField(_("what changed"), null=True)
     suspicion = NoteField(_("what looks odd"), null=True)
     review = models.CharField(_("review"), max_length=12, choices=Review, default=Review.NONE, blank=True)
+    effective_at = models.DateTimeField(_("in force from"), null=True, help_text="If it was handed in for a date.")
 
     objects = DataVersionQuerySet.as_manager()
 
@@ -57,6 +65,18 @@ class DataVersion(BuiltData):
         return self.review == Review.WAITING
 
     @property
+    def is_scheduled(self) -> bool:
+        return self.review == Review.SCHEDULED
+
+    @property
+    def is_for_later(self) -> bool:
+        return self.effective_at is not None and self.effective_at > timezone.now()
+
+    @property
+    def new_inputs(self) -> list[Input]:
+        return [file.as_input() for file in self.files.all() if file.is_new]
+
+    @property
     def inputs(self) -> list[Input]:
         return [file.as_input() for file in self.files.all()]
 
@@ -75,7 +95,21 @@ class DataVersion(BuiltData):
             number=self.number,
         )
         reason = self.suspicion or note("This node holds every new version for review.")
-        return Note.join([headline, self.summary, reason])
+        date = note("It is meant for %(date)s.", date=self.effective_date) if self.is_for_later else None
+        return Note.join([headline, date, self.summary, reason])
+
+    def when_in_force(self) -> Note:
+        return note(
+            "%(file)s is scheduled as version %(number)s, which comes into force on %(date)s.",
+            file=self.file_name,
+            number=self.number,
+            date=self.effective_date,
+        )
+
+    @property
+    def effective_date(self) -> str:
+        """For a stored sentence, so it reads the same in every language."""
+        return f"{timezone.localtime(self.effective_at):%Y-%m-%d %H:%M %Z}"
 
 
 class SourceFile(FileOfKind):

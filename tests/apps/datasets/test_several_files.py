@@ -1,11 +1,26 @@
 """A version is built from one file of each kind, and what happens to one kind never undoes another's."""
 
+import io
+
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
+from apps.core.actors import SYSTEM
+from apps.packages.uploads import upload_package
 from tests.support import grossiste, tarifs
 from tests.support.grossiste import FIRST, NODE, PORT, ask, catalogue, hand_in, net, remises
 from tests.support.people import PIPELINE
+
+TALKATIVE = """
+import hns
+
+
+@hns.step(file="catalogue")
+def check(file: hns.File, db: hns.Database) -> None:
+    hns.warn("The catalogue has a secret.")
+    if db.one("select 1 from remises where montant = 13"):
+        raise hns.Error("That is more than the secret margin.")
+"""
 
 
 @pytest.fixture
@@ -156,3 +171,24 @@ def test_the_upload_page_takes_several_files_and_says_which_are_missing(empty, e
 
     assert "Handed in with it" in outcome.text
     assert "Someone else hands it in" in writer.pages.get(empty.get_upload_url()).text
+
+
+def test_the_writer_of_one_kind_reads_nothing_of_the_others(pipeline, editor, writer):
+    def release(version, code):
+        entries = {"hns.toml": grossiste.MANIFEST % {"version": version}, "package.py": code}
+        return upload_package(actor=SYSTEM, content=io.BytesIO(tarifs.zipped(entries)))[0]
+
+    grossiste.place(pipeline, release("1.0.0", TALKATIVE), writer_users=[writer.user])
+    hand_in(editor, FIRST)
+
+    imported, failed, own = (hand_in(writer, {"remises.csv": remises(amount)}) for amount in (3, 13, "x"))
+
+    assert (imported["outcome"], imported["report"]["warnings"], len(imported["report"]["tables"])) == (
+        "imported",
+        [],
+        1,
+    )
+    assert "An editor can read why" in failed["message"]
+    assert "secret" not in str(failed)
+    assert "secret" in editor.api.get(failed["url"]).json()["log"]
+    assert own["problems"][0]["cell"] == "B2"

@@ -43,6 +43,8 @@ ROUTES = [
     Route("GET", NODE + "/folders/{picked_folder.pk}/", EDITORS),
     Route("POST", f"{NODE}/versions/0/make-current/", EDITORS),
     Route("POST", f"{NODE}/versions/1/decline/", EDITORS),
+    Route("POST", f"{NODE}/versions/1/schedule/", EDITORS),
+    Route("POST", f"{NODE}/versions/1/withdraw/", EDITORS),
     Route("GET", f"{NODE}/versions/0/file/", ADMINS),
     Route("GET", f"{NODE}/versions/1/file/", EDITORS),
     Route("GET", f"{SEVERAL}/versions/1/files/remises/", ADMINS),  # a sample

@@ -92,6 +92,8 @@ ROUTES = [
     Route("GET", f"{NODE}/versions/1/changes/", EDITORS, {"since": 0}),
     Route("POST", f"{NODE}/versions/0/make-current/", EDITORS),
     Route("POST", f"{NODE}/versions/1/decline/", EDITORS),
+    Route("POST", f"{NODE}/versions/1/schedule/", EDITORS, {"effective_at": "2999-01-01"}),
+    Route("POST", f"{NODE}/versions/1/withdraw/", EDITORS),
     Route("POST", f"{NODE}/versions/1/use-file/", EDITORS),
     Route("GET", f"{PIPELINE}/nodes/grossiste/files/", EDITORS),
     Route("GET", f"{PIPELINE}/nodes/grossiste/files/remises/", EDITORS),
