@@ -1,6 +1,7 @@
 """The OpenID Connect exchange, which django-allauth conducts. Its own accounts, forms and pages are not used."""
 
 import logging
+import secrets
 from datetime import timedelta
 from typing import Any, NoReturn
 
@@ -44,6 +45,8 @@ class Adapter(DefaultSocialAccountAdapter):  # type: ignore[misc]
         page = sociallogin.state.get("next", "")
         if not (claims := sociallogin.account.extra_data.get("id_token")):
             raise ImmediateHttpResponse(_failed(request, "the provider sent no ID token", page))
+        if claims.get("nonce") != sociallogin.state.get("nonce"):
+            raise ImmediateHttpResponse(_failed(request, "the ID token was made for another sign-in", page))
         try:
             user = company.admit(claims)
         except Refused as refusal:
@@ -62,9 +65,10 @@ class Adapter(DefaultSocialAccountAdapter):  # type: ignore[misc]
 def start(request: HttpRequest) -> HttpResponse:
     if not settings.HNS_OIDC_ISSUER:
         raise Http404
-    page = asked_page(request)
+    page, nonce = asked_page(request), secrets.token_urlsafe()  # allauth sends none, and some providers require it
     try:
-        response: HttpResponse = get_adapter().get_provider(request, PROVIDER_ID).redirect(request, "login", page)
+        provider = get_adapter().get_provider(request, PROVIDER_ID)
+        response: HttpResponse = provider.redirect(request, "login", page, nonce=nonce, auth_params={"nonce": nonce})
     except RequestException as error:
         return _failed(request, error, page)
     return response

@@ -87,6 +87,7 @@ class Handler(JsonHandler):
         proofs = (form["client_id"], form["client_secret"], form["redirect_uri"], s256(form["code_verifier"]))
         if proofs != (CLIENT_ID, CLIENT_SECRET, asked["redirect_uri"], asked["code_challenge"]):
             return self.answer({"error": "invalid_grant"}, 400)
-        claims = {"iss": provider.issuer, "aud": CLIENT_ID, "exp": int(time.time()) + 60, **provider.claims}
+        claims = {"iss": provider.issuer, "aud": CLIENT_ID, "exp": int(time.time()) + 60, "nonce": asked["nonce"]}
+        claims |= provider.claims
         id_token = jwt.encode(claims, provider.key, "ES256", headers={"kid": "1"})
         return self.answer({"access_token": secrets.token_urlsafe(), "token_type": "Bearer", "id_token": id_token})

@@ -145,7 +145,7 @@ def test_a_sign_in_that_cannot_be_trusted_signs_nobody_in_and_says_so(provider, 
         return response.text
 
     assert "did not succeed" in says(sign_in(provider, denied=True))
-    for claims in ({"aud": "another application"}, {"iss": "https://other.example"}, {"exp": 1}):
+    for claims in ({"aud": "another application"}, {"iss": "https://other.example"}, {"exp": 1}, {"nonce": "old"}):
         assert "did not succeed" in says(sign_in(provider, **claims))
     assert "did not succeed" in says(Client().get("/sign-in/company/callback/?code=1&state=2", follow=True))
     assert "too many groups" in says(sign_in(provider, _claim_names={"groups": "src1"}))
