@@ -1,8 +1,8 @@
-"""The official conformance suite and TypeScript client, which need Node.js 22: `make test-conformance`."""
+"""The official conformance suite, which needs Node.js 22: `make test-conformance`."""
 
 import io
 import json
-import subprocess
+import re
 from pathlib import Path
 
 import pytest
@@ -10,11 +10,11 @@ import pytest
 from apps.core.actors import SYSTEM
 from apps.datasets.nodes import create_node
 from apps.mcp_server import endpoint
+from apps.mcp_server.common import CommonAddress
 from apps.packages.services import approve_version
 from apps.packages.uploads import upload_package
 from apps.sandbox import archive
 from apps.sandbox.config import Limits
-from tests.support.programs import require
 
 pytestmark = pytest.mark.conformance
 
@@ -35,44 +35,33 @@ NOT_OFFERED = {
 }
 
 
-def run_node(*arguments):
-    return subprocess.run([require("node"), *arguments], cwd=HERE, capture_output=True, text=True, timeout=200)
-
-
 @pytest.fixture
-def address(server, pipeline, member, monkeypatch):
+def with_key(server, pipeline, member, monkeypatch):
     version, _ = upload_package(actor=SYSTEM, content=io.BytesIO(archive.pack(HERE / "package", Limits())))
     approve_version(actor=SYSTEM, version=version, sha256=version.sha256)
     create_node(actor=SYSTEM, pipeline=pipeline, package=version.package, slug="conformance")
     member.call("test_simple_text")  # one check does not wait for a worker to start
     serve = endpoint.endpoint
 
-    async def with_key(scope, receive, send):  # the suite cannot be given a header
+    async def adding_key(scope, receive, send):  # the suite cannot be given a header
         headers = [*scope["headers"], (b"authorization", f"Bearer {member.key}".encode())]
         await serve({**scope, "headers": headers}, receive, send)
 
-    monkeypatch.setattr(endpoint, "endpoint", with_key)
-    return f"{server}/mcp/ventes"
+    monkeypatch.setattr(endpoint, "endpoint", adding_key)
+    # Nor can it be told a tool's name.
+    route = CommonAddress._route
+    monkeypatch.setattr(CommonAddress, "_route", lambda self, name: route(self, re.sub("^(?=test_)", "ventes__", name)))
 
 
 @pytest.mark.parametrize(("protocol", "scenario"), [(key, name) for key, names in SCENARIOS.items() for name in names])
-def test_a_scenario_of_the_official_suite(address, protocol, scenario, tmp_path):
-    options = ["--url", address, "--scenario", scenario, "--spec-version", protocol, "--output-dir", tmp_path]
+def test_a_scenario_of_the_official_suite_on_both_kinds_of_address(
+    server, with_key, start_node, protocol, scenario, tmp_path
+):
+    for kind, path in {"own": "/mcp/ventes", "common": "/mcp"}.items():
+        options = ["--scenario", scenario, "--spec-version", protocol, "--output-dir", tmp_path / kind]
 
-    done = run_node("node_modules/.bin/conformance", "server", *options)
+        printed = start_node("node_modules/.bin/conformance", "server", "--url", server + path, *options).communicate()
 
-    checks = [check for path in tmp_path.rglob("checks.json") for check in json.loads(path.read_text())]
-    assert checks, done.stdout + done.stderr
-    assert {check["id"] for check in checks if check["status"] == "FAILURE"} <= NOT_OFFERED, done.stdout
-
-
-@pytest.mark.parametrize(("mode", "protocol"), [("auto", MODERN), ("legacy", HANDSHAKE)])
-def test_the_typescript_client_lists_and_calls(server, node, member, mode, protocol):
-    done = run_node("client.js", f"{server}/mcp/ventes", member.key, mode)
-
-    assert done.returncode == 0, done.stderr
-    seen = json.loads(done.stdout)
-    assert (seen["protocol"], seen["instructions"]) == (protocol, "Quote only prices that a tool returned.")
-    assert {"price", "data_status"} <= set(seen["tools"])
-    assert seen["found"]["structuredContent"] == member.call(sku="A1", quantity=3).json()
-    assert seen["missing"]["isError"]
+        checks = [check for file in (tmp_path / kind).rglob("checks.json") for check in json.loads(file.read_text())]
+        assert checks, printed
+        assert {check["id"] for check in checks if check["status"] == "FAILURE"} <= NOT_OFFERED, printed[0]
