@@ -11,7 +11,7 @@ def requests_for(server: Server, protocol: str) -> list[tuple[int, bytes]]:
     return [
         (
             number,
-            load.tool_call(server.port, *caller, "product", {"sku": catalogue.product(number)[0]}, protocol=protocol),
+            load.tool_call(server.port, *caller, server.tool, {"sku": catalogue.product(number)[0]}, protocol=protocol),
         )
         for number, caller in zip(catalogue.sample(), cycle(server.callers))
     ]

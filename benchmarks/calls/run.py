@@ -24,13 +24,22 @@ from tests.support.servers import PostgreSQL, Redis
 
 HNS, SDK, TOOLBOX, SHARED = "HNS", "SDK server", "Toolbox", "HNS on PostgreSQL and Redis"
 CROWDED, SPREAD = "HNS, 1,000 users on 1 of 100 pipelines", "HNS, 1,000 users over all 100 pipelines"
+OWN, COMMON = "HNS, /mcp/<pipeline> of 30 pipelines", "HNS, /mcp of 30 pipelines"
 # Who is measured, against whom, and the ratio of calls a second to reach.
-TARGETS = [(HNS, SDK, 3), (HNS, TOOLBOX, 0.6), (CROWDED, HNS, 0.9), (SPREAD, HNS, 0.9), (SHARED, SDK, 1.5)]
+TARGETS = [
+    (HNS, SDK, 3),
+    (HNS, TOOLBOX, 0.6),
+    (CROWDED, HNS, 0.9),
+    (SPREAD, HNS, 0.9),
+    (SHARED, SDK, 1.5),
+    (COMMON, OWN, 0.9),
+]
 MOST_LATENCY = 0.6
 PARTS = {
     "calls": "calls beside the peers",
     "postgresql": "the same on PostgreSQL and Redis",
     "crowd": "the same with 1,000 users and 100 pipelines",
+    "common": "the same at /mcp, for a member of 30 pipelines",
     "start": "the server's start",
     "cold": "the first calls of 100 nodes",
 }
@@ -97,6 +106,8 @@ def time_calls(folder: Path, options: argparse.Namespace) -> bool:
         if "crowd" in options.only:
             running[SPREAD] = crowd = servers.populate(serve("crowded"), pipelines=100, users=1000)
             running[CROWDED] = replace(crowd, callers=[(crowd.callers[0][0], key) for _, key in crowd.callers])
+        if "common" in options.only:
+            running[OWN], running[COMMON] = servers.at_both_addresses(serve("common"), pipelines=30)
         verdicts = [compare(running, protocol, options) for protocol in (load.MODERN, load.HANDSHAKE)]
     return all(verdicts)
 
@@ -112,7 +123,7 @@ def main() -> None:
     verdicts = []
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        if {"calls", "postgresql", "crowd"}.intersection(options.only):
+        if {"calls", "postgresql", "crowd", "common"}.intersection(options.only):
             verdicts.append(time_calls(folder, options))
         if "start" in options.only:
             with Installation(folder / "start") as installation:

@@ -9,7 +9,7 @@ import subprocess
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -31,6 +31,7 @@ class Server:
     port: int
     callers: list[tuple[str, str]]  # a path, and a key for it
     product_in: Callable[[Any], dict[str, Any]]
+    tool: str = "product"
 
 
 def checked(response: httpx2.Response) -> Any:
@@ -79,6 +80,15 @@ def populate(installation: Installation, *, pipelines: int = 1, users: int = 1) 
         own = [slugs[number % pipelines] for number in range(users)]
         callers = [(f"/mcp/{slug}", add_member(api, f"user-{n}", [*{slug, slugs[0]}])) for n, slug in enumerate(own)]
     return Server(installation.port, callers, lambda result: result["structuredContent"]["result"])
+
+
+def at_both_addresses(installation: Installation, pipelines: int) -> tuple[Server, Server]:
+    """A member of all the pipelines calls the same tool: at its pipeline's address, and at the common one."""
+    own = populate(installation, pipelines=pipelines)
+    with administer(installation) as api:
+        key = add_member(api, "everywhere", [f"shop-{number}" for number in range(pipelines)])
+    common = replace(own, callers=[("/mcp", key)], tool="shop-0__product")
+    return replace(own, callers=[("/mcp/shop-0", key)]), common
 
 
 def write_database(path: Path) -> None:
