@@ -6,6 +6,7 @@ from typing_extensions import TypedDict  # pydantic takes no other before Python
 
 from hns.errors import describe, problem
 from hns.i18n import gettext as _
+from hns.phrases import joined
 from hns.text import shorten, squeeze
 
 
@@ -96,5 +97,5 @@ def word(found: Doubt) -> str:
         readings[Reading.NONE] = _("Remove the row if it is a total; if it is data, move it up.")
     needs_no_reading = (Kind.MANUAL_CALCULATION, Kind.LOST_COLUMN, Kind.NEW_NOTE, Kind.LOST_NOTE, Kind.NEW_SECTION)
     reading = "" if found["kind"] in needs_no_reading else readings.get(found["reading"], "")
-    cause = f"{causes[found['kind']] % found} {reading}".strip()
+    cause = joined(" ", filter(None, [causes[found["kind"]] % found, reading]))
     return describe(problem(cause, sheet=found["sheet"], cell=found["cell"]))

@@ -6,6 +6,7 @@ from typing import Protocol, Self, TypedDict
 
 from hns.i18n import gettext as _
 from hns.i18n import ngettext
+from hns.phrases import capitalised, joined
 
 SHOWN_PROBLEMS = 20
 KEPT_PROBLEMS = 10_000
@@ -42,8 +43,7 @@ def describe(fault: Problem) -> str:
         place.append(_("column “%(column)s”") % fault)
     if not place:
         return fault["cause"]
-    where = ", ".join(place)
-    return _("%(place)s: %(cause)s") % {"place": where[0].upper() + where[1:], "cause": fault["cause"]}
+    return _("%(place)s: %(cause)s") % {"place": capitalised(joined(", ", place)), "cause": fault["cause"]}
 
 
 def suggest(name: str, known: Iterable[str]) -> str:
@@ -70,10 +70,10 @@ class Error(Exception):
         lines = [describe(fault) for fault in problems[:SHOWN_PROBLEMS]]
         if count > 1:
             title = ngettext("The file has %(count)d error:", "The file has %(count)d errors:", count)
-            lines = [title % {"count": count}, *(f"- {line}" for line in lines)]
+            lines = [title % {"count": count}, *(joined(" ", ["-", line]) for line in lines)]
         if (others := count - SHOWN_PROBLEMS) > 0:
             lines.append(ngettext("… and %(count)d more.", "… and %(count)d more.", others) % {"count": others})
-        error = cls("\n".join(lines))
+        error = cls(joined("\n", lines))
         error.problems = problems[:KEPT_PROBLEMS]
         return error
 

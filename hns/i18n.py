@@ -7,6 +7,8 @@ from contextvars import ContextVar
 from functools import cache
 from pathlib import Path
 
+from hns.phrases import Phrase, Wording, worded
+
 _language = "en"
 _spoken: ContextVar[str] = ContextVar("language", default="")
 
@@ -37,8 +39,21 @@ def _catalogue(language: str) -> _gettext.NullTranslations:
 
 
 def gettext(message: str) -> str:
-    return _catalogue(language()).gettext(message)
+    return Phrase.of(_catalogue(language()).gettext(message), {"text": message})
 
 
 def ngettext(singular: str, plural: str, count: int) -> str:
-    return _catalogue(language()).ngettext(singular, plural, count)
+    wording: Wording = {"text": singular, "plural": plural, "count": count}
+    return Phrase.of(_catalogue(language()).ngettext(singular, plural, count), wording)
+
+
+def word(wording: Wording, language: str) -> str:
+    """A phrase that was kept as data, in this language."""
+    catalogue = _catalogue(language)
+
+    def translate(part: Wording) -> str:
+        if "plural" in part:
+            return catalogue.ngettext(part["text"], part["plural"], part.get("count", 0))
+        return part["text"] and catalogue.gettext(part["text"])
+
+    return worded(wording, translate)

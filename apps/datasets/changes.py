@@ -11,7 +11,7 @@ from apps.datasets.models import DataVersion
 from apps.sandbox import versions
 from apps.sandbox.errors import ScriptFailed
 from apps.sandbox.versions import CalculatorComparison, Comparison, Preview, TableComparison
-from hns.doubts import Doubt, Reading
+from hns.doubts import Doubt, Reading, word
 from hns.doubts import Kind as DoubtKind
 from hns.report import new_doubts
 
@@ -61,7 +61,7 @@ def doubts_since(old: DataVersion | None, new: DataVersion) -> list[Doubt]:
 def _in_words(doubts: list[Doubt]) -> Note | None:
     if not doubts:
         return None
-    quoted = [Note.verbatim(doubt["message"]) for doubt in doubts[:DOUBTS_QUOTED]]
+    quoted = [Note.verbatim(word(doubt)) for doubt in doubts[:DOUBTS_QUOTED]]
     more = note("The import’s report lists the others.") if len(doubts) > DOUBTS_QUOTED else None
     return Note.join([note("To be checked in the file:"), *quoted, more])
 

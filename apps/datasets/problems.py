@@ -23,7 +23,7 @@ def problems_workbook(run: Import) -> io.BytesIO:
     for letter, width in zip("ABCDE", WIDTHS.values(), strict=True):
         sheet[f"{letter}1"].font = Font(bold=True)
         sheet.column_dimensions[letter].width = width
-    for row, problem in enumerate(run.problems, start=2):
+    for row, problem in enumerate(run.worded_problems, start=2):
         for column, name in enumerate(WIDTHS, start=1):
             cell = sheet.cell(row, column, ILLEGAL_CHARACTERS_RE.sub("\ufffd", problem.get(name, "")))
             # Left to itself, openpyxl takes "=…" for a formula and "#N/A" for an error.

@@ -16,7 +16,8 @@ class ScriptFailed(Exception):
     """The package, its file or its arguments are at fault, and the same input would fail again.
 
     `message` is for anyone. `log` holds what the package printed and its traceback, for editors only.
-    `problems` lists the faulty cells, each with `sheet`, `cell`, `column`, `value` and `cause`.
+    `problems` lists the faulty cells, each with `sheet`, `cell`, `column`, `value`, `cause` and, if the
+    cause is one of the SDK's, its `wording`.
     `working` has the steps that a tool took before it failed, if they were asked for.
     """
 

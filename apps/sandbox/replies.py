@@ -14,6 +14,7 @@ from hns.calls import CITED_ROWS
 from hns.doubts import Doubt
 from hns.manifest import Manifest
 from hns.outline import Outline
+from hns.phrases import Wording
 
 TOOL_NAME = r"^[a-z][a-z0-9_]{0,47}$"
 MAX_MESSAGE = 30_000
@@ -29,11 +30,13 @@ class Problem(Shape):
     column: str = ""
     value: str = ""
     cause: str = ""
+    wording: Wording | None = None  # of the cause
 
 
 class Failure(Shape):
     kind: Literal["error", "bug", "memory", "disk", "unsupported"]
     message: str = Field(default="", max_length=MAX_MESSAGE)
+    wording: Wording | None = None  # of the message
     problems: list[Problem] = Field(default=[], max_length=10_000)
 
 

@@ -22,6 +22,7 @@ from apps.sandbox.template import SDK, START_SECONDS, Modules, modules_for
 from apps.sandbox.unpacked import unpack
 from hns.calls import Caller
 from hns.i18n import gettext as _
+from hns.phrases import Phrase
 from hns.worker import wire
 from hns.worker.landlock import NEWEST_ABI
 
@@ -217,10 +218,9 @@ class Worker:
         if failure.kind == "disk" and self.allowance.importing:
             return SandboxUnavailable(_("The data could not be written. The server's disk may be full."))
         if failure.kind == "error":
-            problems = [problem.model_dump() for problem in failure.problems]
-            return ScriptFailed(
-                failure.message, log=self._take_log(), problems=problems, working=trail.get("working", ())
-            )
+            problems = [problem.model_dump(exclude_none=True) for problem in failure.problems]
+            message = Phrase.of(failure.message, failure.wording) if failure.wording else failure.message
+            return ScriptFailed(message, log=self._take_log(), problems=problems, working=trail.get("working", ()))
         return ScriptBroke(self.allowance.unexpected_error(), detail=failure.message, log=self._take_log())
 
     def _ended(self) -> Exception:

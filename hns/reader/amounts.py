@@ -11,6 +11,7 @@ from hns.errors import Problem
 from hns.fields import Field
 from hns.i18n import gettext as _
 from hns.money import DIGITS
+from hns.phrases import joined
 from hns.reader.cells import Cell, Strip
 from hns.reader.converters import SHORTENED, Converter, Habits, lost_digits
 from hns.reader.numbers import ALL_ONES, Written, marks_in, read_number, shapes_of
@@ -202,7 +203,8 @@ def _open_mark(cell: Cell) -> Refusal:
         "Remove the separator if it marks thousands; otherwise add a zero at the end."
     )
     if cell._sheet.separator:
-        cause += " " + _("If the file comes from a spreadsheet, save it as xlsx instead.")
+        advice = _("If the file comes from a spreadsheet, save it as xlsx instead.")
+        return Refusal(joined(" ", [str(refuse(cause, cell.value)), advice]))
     return refuse(cause, cell.value)
 
 

@@ -12,6 +12,7 @@ from typing import Any
 
 from hns.errors import Error
 from hns.i18n import gettext as _
+from hns.phrases import wording_of
 
 MAX_MESSAGE = 20_000
 SDK_FOLDER = str(Path(__file__).parents[1])
@@ -34,7 +35,10 @@ def describe(error: BaseException, package: Path | None) -> dict[str, Any]:
     if any(_blames_disk(cause) for cause in causes):
         return {"kind": "disk", "message": str(error)[:MAX_MESSAGE]}
     if isinstance(error, Error):
-        return {"kind": "error", "message": str(error.message)[:MAX_MESSAGE], "problems": error.problems}
+        message = str(error.message)
+        problems = [fault | {"wording": wording_of(fault["cause"])} for fault in error.problems]
+        wording = wording_of(message) if len(message) <= MAX_MESSAGE else None
+        return {"kind": "error", "message": message[:MAX_MESSAGE], "wording": wording, "problems": problems}
     message = _explain(error)[:MAX_MESSAGE]
     if place := _place(error, package):
         message = _("%(file)s, line %(line)d: %(cause)s") % {"file": place[0], "line": place[1], "cause": message}

@@ -19,7 +19,7 @@ def outcome_context(run: Import) -> dict[str, Any]:
         "mates": mates,
         "is_pending": any(not each.has_ended for each in (run, *mates)),
         "is_new_data": is_new_data,
-        "problems": run.problems[:PROBLEMS_SHOWN],
+        "problems": run.worded_problems[:PROBLEMS_SHOWN],
         "can_retry": run.outcome in (Outcome.FAILED, Outcome.UNAVAILABLE)
         and run.kind not in (Import.Kind.TRIAL, Import.Kind.REFRESH),
     }

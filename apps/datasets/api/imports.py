@@ -54,7 +54,7 @@ class ImportSerializer(OutcomeSerializer):
 
 
 class ImportDetailSerializer(ImportSerializer):
-    problems = serializers.ListField(child=serializers.DictField())
+    problems = serializers.ListField(child=serializers.DictField(), source="worded_problems")
     log = serializers.SerializerMethodField(help_text="Empty unless the caller edits the pipeline.")
     came_with = serializers.SerializerMethodField(help_text="The imports of the files handed in with this one.")
 

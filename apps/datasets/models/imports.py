@@ -10,7 +10,7 @@ from apps.core import files
 from apps.core.actors import SYSTEM, Actor
 from apps.core.fields import JsonTextField
 from apps.core.models import Leased, LeasedQuerySet, StoredFile
-from apps.core.notes import NoteField, note
+from apps.core.notes import NoteField, in_active_language, note
 from apps.datasets.models.choices import Outcome
 from apps.datasets.models.nodes import Node
 from apps.packages.inputs import Input
@@ -97,6 +97,15 @@ class Import(Attempt):
     def as_input(self) -> Input:
         assert self.file_id is not None
         return Input(self.file_kind, self.file_id, self.file_name)
+
+    @property
+    def worded_problems(self) -> list[dict[str, str]]:
+        """In the reader's language, whoever handed in the file."""
+        worded = [dict(problem) for problem in self.problems]
+        for problem in worded:
+            if wording := problem.pop("wording", None):
+                problem["cause"] = in_active_language(wording)
+        return worded
 
     def batch_mates(self) -> ImportQuerySet:
         others: ImportQuerySet = Import.objects.filter(node=self.node_id, batch=self.batch).exclude(pk=self.pk)

@@ -165,7 +165,11 @@ def test_a_trial_is_reached_by_its_pin_alone_and_does_not_count_as_seen(node, ed
     assert editor.hand_in(csv(12))["version"] == 1
 
 
-def test_faulty_cells_are_explained_in_the_language_of_whoever_handed_in_the_file(node, writer):
+def test_faulty_cells_are_explained_in_each_readers_language_though_the_file_failed_once(node, editor, writer):
     writer.api.defaults["HTTP_ACCEPT_LANGUAGE"] = "fr"
+    first, again = editor.hand_in(csv("douze")), writer.hand_in(csv("douze"))
 
-    assert "nombre" in writer.hand_in(csv("douze"))["problems"][0]["cause"]
+    assert "is not a number" in first["message"]
+    assert "pas un nombre" in again["message"]
+    assert "pas un nombre" in again["problems"][0]["cause"]
+    assert "is not a number" in editor.get(f"{NODE}/imports/{again['id']}/").json()["problems"][0]["cause"]
