@@ -53,6 +53,8 @@ def as_shown(formula: str, language: str) -> str:
     def french(token: re.Match[str]) -> str:
         if token.lastgroup == "word":
             return FRENCH.get(token[0].upper(), token[0])
+        if token.lastgroup and token[0].startswith("."):
+            return f"0,{token[0][1:]}"
         return token[0].translate(str.maketrans(",.", ";,")) if token.lastgroup else token[0]
 
     return _TOKEN.sub(french, formula)

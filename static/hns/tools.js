@@ -51,7 +51,7 @@ function send(button) {
   queue = queue.then(async () => {
     const isNeeded = button || touched.size || hasFailed;
     if (isNeeded) hasFailed = await exchange(button).then(() => false, () => true);
-    document.getElementById("unsent")?.toggleAttribute("hidden", !hasFailed);
+    document.getElementById("unsent").hidden = !hasFailed;
     if ((unsent -= 1) === 0) form.ariaBusy = null;
     return !hasFailed;
   });

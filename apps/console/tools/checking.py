@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from typing import Any
 
-from django.utils.translation import get_language
 from django.utils.translation import gettext as _
 
+from apps.console.tools.labels import language
 from apps.console.tools.reading import Reading
 from apps.console.tools.typed import ROOT, TypedTool
 from apps.drafts.models import Draft
@@ -31,7 +31,7 @@ def check(draft: Draft, saved: Declared, saved_as: str, typed: TypedTool) -> Che
         return Checked(reading.faults, reading.declared)
     declaration = draft.declaration | with_tool(draft.declaration, saved_as, typed.name, reading.declared)
     try:
-        with speaking(get_language()):
+        with speaking(language()):
             return Checked({}, reading.declared, Declared(parse_manifest(declaration)))
     except Faulty as faulty:
         return Checked(dict(_placed(fault, typed.name, reading) for fault in faulty.faults), reading.declared)

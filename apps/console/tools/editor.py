@@ -5,7 +5,7 @@ from typing import Any
 
 from django.contrib import messages
 from django.core.exceptions import BadRequest
-from django.http import Http404, HttpRequest, HttpResponse
+from django.http import Http404, HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.utils.translation import gettext as _
@@ -31,30 +31,29 @@ from hns.manifest.faults import Faulty
 def edit(request: HttpRequest, draft: Draft, name: str) -> HttpResponse:
     if request.method != "POST":
         return Editor(request, draft, name, _stored(draft, name)).page()
-    try:
-        before = TypedTool.posted(request.POST)
-        typed = (
-            TypedTool.model_validate_json(undone)
-            if (undone := request.POST.get("undo"))
-            else before.model_copy(deep=True)
-        )
-        focus = typed.rearrange(order) if (order := request.POST.get("rows", "")) else ""
-    except (ValueError, LookupError):
-        raise BadRequest from None
-    action = request.POST.get("do")
+    action, (typed, marks) = request.POST.get("do", ""), _posted(request.POST)
     with revision.locked():
         draft.refresh_from_db()
         editor = Editor(request, draft, name, typed)
         is_stale = request.POST.get("seal") != editor.seal() and action != "overwrite"
-        if not is_stale and (leaving := editor.act(action)):
-            return leaving
-    if action == "keep" and not is_stale and (leaving := editor.keep_example()):
-        return leaving
-    return editor.page(
-        **({"is_stale": True, "seal": request.POST.get("seal", "")} if is_stale else {}),
-        focus=focus,
-        undo=before.model_dump_json(exclude_defaults=True) if order.startswith("remove") else "",
-    )
+        leaving = None if is_stale else editor.store(action)
+    if is_stale:
+        return editor.page(is_stale=True, seal=request.POST.get("seal", ""), **marks)
+    if action == "keep" and editor.checked.package:
+        return editor.keep_example()
+    return leaving or editor.page(**marks)
+
+
+def _posted(data: QueryDict) -> tuple[TypedTool, dict[str, str]]:
+    """The tool once its rows have moved as a button said. Then, for its page: where to look, and how to go back."""
+    try:
+        if undone := data.get("undo"):
+            return TypedTool.model_validate_json(undone), {}
+        typed, order = TypedTool.posted(data), data.get("rows", "")
+        undo = typed.model_dump_json(exclude_defaults=True) if order.startswith("remove") else ""
+        return typed, {"focus": order and typed.rearrange(order), "undo": undo}
+    except (ValueError, LookupError):
+        raise BadRequest from None
 
 
 def _stored(draft: Draft, name: str) -> TypedTool:
@@ -76,39 +75,23 @@ class Editor:
         stored = [self.draft.unfinished.get(self.saved_as), self.draft.declaration.get("tools", {}).get(self.saved_as)]
         return seal(json.dumps(stored))
 
-    def act(self, action: str | None) -> HttpResponse | None:
+    def store(self, action: str) -> HttpResponse | None:
         """Gives the page to go to, if the action leaves this one."""
-        actor, draft, name, package = self.actor, self.draft, self.saved_as, self.checked.package
-        is_as_saved = action == "discard" or (package and package.manifest.declared() == draft.declaration)
-        typed = None if is_as_saved else self.typed.model_dump(mode="json", exclude_defaults=True)
-        tools.keep_typed(actor=actor, draft=draft, name=name, typed=typed)
-        if action == "discard":
-            return redirect(draft)
+        if action in ("save", "keep") and self.checked.package:
+            return self._save()
+        typed = None if action == "discard" or self._is_as_saved() else self.typed.model_dump(exclude_defaults=True)
+        tools.keep_typed(actor=self.actor, draft=self.draft, name=self.saved_as, typed=typed)
         if action == "remove":
-            try:
-                tools.remove_tool(actor=actor, draft=draft, name=name)
-            except Refused as refusal:
-                messages.error(self.request, str(refusal))
-                return None
-            messages.success(self.request, _("The tool %(tool)s is removed.") % {"tool": name})
-            return redirect(draft)
-        if action in ("save", "keep") and package:
-            tools.save_tool(actor=actor, draft=draft, saved_as=name, name=self.typed.name, tool=self.checked.tool)
-            self.saved_as = self.typed.name
-            if action == "save":
-                messages.success(self.request, _("The tool %(tool)s is saved in the draft.") % {"tool": self.saved_as})
-                return redirect(draft)
-        return None
+            return self._remove()
+        return redirect(self.draft) if action == "discard" else None
 
-    def keep_example(self) -> HttpResponse | None:
+    def keep_example(self) -> HttpResponse:
         """The tool is saved by now. The answer is worked out again, and kept only if it is the one that was on show."""
-        if self.checked.package is None:
-            return None
         example, query = self._trial()[1].example, {}
         try:
             if example and seal(example.model_dump_json()) == self.request.POST.get("answer"):
                 keep_examples(actor=self.actor, draft=self.draft, examples=[example])
-                messages.success(self.request, _("The tool is saved, and this answer is kept as an example."))
+                messages.success(self.request, _("This answer is kept as an example."))
             else:
                 messages.warning(self.request, _("The answer has changed meanwhile. Check it, then keep it again."))
         except Faulty as fault:
@@ -136,6 +119,27 @@ class Editor:
             "answer_seal": seal(trial.example.model_dump_json()) if trial.example else "",
         }
         return render(self.request, "console/tools/editor.html", shown | context)
+
+    def _is_as_saved(self) -> bool:
+        """Compared as text, since the order of its rows counts."""
+        package = self.checked.package
+        return package is not None and json.dumps(package.manifest.declared()) == json.dumps(self.draft.declaration)
+
+    def _save(self) -> HttpResponse:
+        name = self.typed.name
+        tools.save_tool(actor=self.actor, draft=self.draft, saved_as=self.saved_as, name=name, tool=self.checked.tool)
+        self.saved_as = name
+        messages.success(self.request, _("The tool %(tool)s is saved in the draft.") % {"tool": name})
+        return redirect(self.draft)
+
+    def _remove(self) -> HttpResponse | None:
+        try:
+            tools.remove_tool(actor=self.actor, draft=self.draft, name=self.saved_as)
+        except Refused as refusal:
+            messages.error(self.request, str(refusal))
+            return None
+        messages.success(self.request, _("The tool %(tool)s is removed.") % {"tool": self.saved_as})
+        return redirect(self.draft)
 
     def _is_trying(self) -> bool:
         """Once tried, the tool is tried again at each change, like a sheet that recalculates."""

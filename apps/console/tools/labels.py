@@ -3,8 +3,10 @@
 import re
 from decimal import Decimal
 
+from django.conf import settings
 from django.utils.formats import get_format
 from django.utils.text import capfirst
+from django.utils.translation import get_language
 from django.utils.translation import gettext as _
 
 from hns.declared.tables import RANGES
@@ -12,6 +14,10 @@ from hns.formulas.terms import MOMENTS
 from hns.manifest.base import Constant
 from hns.manifest.tables import Column
 from hns.text import fold
+
+
+def language() -> str:
+    return get_language() or settings.LANGUAGE_CODE
 
 
 def in_words(name: str) -> str:

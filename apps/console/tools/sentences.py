@@ -6,10 +6,9 @@ from typing import NamedTuple
 
 from django.utils.html import format_html, format_html_join
 from django.utils.safestring import SafeString
-from django.utils.translation import get_language
 from django.utils.translation import gettext as _
 
-from apps.console.tools.labels import constant_as_shown, header_of, in_words, operator_words, type_words
+from apps.console.tools.labels import constant_as_shown, header_of, in_words, language, operator_words, type_words
 from hns.declared.finding import split_condition
 from hns.declared.package import Declared
 from hns.declared.tables import Table
@@ -124,7 +123,7 @@ def _remarks(tool: ComputedTool) -> Iterator[SafeString]:
 
 
 def _formula(formula: str) -> SafeString:
-    return format_html("<code>{}</code>", as_shown(formula, get_language()))
+    return format_html("<code>{}</code>", as_shown(formula, language()))
 
 
 def _bold(text: str) -> SafeString:

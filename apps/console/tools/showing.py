@@ -2,9 +2,7 @@
 
 from collections.abc import Mapping
 
-from django.utils import translation
-
-from apps.console.tools.labels import constant_as_shown
+from apps.console.tools.labels import constant_as_shown, language
 from apps.console.tools.typed import Pair, TypedParameter, TypedResult, TypedStep, TypedTool
 from hns.declared.finding import split_condition
 from hns.formulas.spelling import as_shown
@@ -15,7 +13,7 @@ from hns.manifest.tools import CallStep, CheckStep, ComputedTool, FindStep, Form
 def as_typed(name: str, tool: ComputedTool) -> TypedTool:
     """As a speaker of the active language would have typed it."""
     return TypedTool(
-        language=translation.get_language(),
+        language=language(),
         name=name,
         description=tool.description,
         withholds_notes=not tool.notes,
@@ -78,7 +76,7 @@ def _formulas(formulas: Mapping[str, str]) -> list[Pair]:
 
 
 def _formula(formula: str) -> str:
-    return as_shown(formula, translation.get_language())
+    return as_shown(formula, language())
 
 
 def _constant(value: Constant | None) -> str:

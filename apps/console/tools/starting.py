@@ -5,11 +5,11 @@ from collections.abc import Mapping
 from django import forms
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
-from django.utils.translation import get_language, pgettext
 from django.utils.translation import gettext as _
+from django.utils.translation import pgettext
 
 from apps.console.tools.guessing import Candidate, Candidates, Lookup
-from apps.console.tools.labels import header_of, in_words
+from apps.console.tools.labels import header_of, in_words, language
 from apps.console.tools.patterns import PATTERNS, Choice, Pattern
 from apps.console.tools.showing import as_typed
 from apps.console.tools.typed import TypedParameter, TypedResult, TypedTool
@@ -80,8 +80,8 @@ def written(pattern: Pattern, package: Declared, lookups: list[LookupForm]) -> T
 
 def choose_pattern(request: HttpRequest, draft: Draft) -> HttpResponse:
     if request.method == "POST":
-        rows = {"parameters": [TypedParameter()], "results": [TypedResult()]}
-        return _start(request, draft, TypedTool(language=get_language(), name=pgettext("name", "my_tool"), **rows))
+        name, parameters, results = pgettext("name", "my_tool"), [TypedParameter()], [TypedResult()]
+        return _start(request, draft, TypedTool(language=language(), name=name, parameters=parameters, results=results))
     context = {"title": _("Add a computed tool"), "draft": draft, "patterns": PATTERNS}
     return render(request, "console/tools/patterns.html", context)
 

@@ -1,7 +1,7 @@
 """A tool's working, for an editor: each step's value, and the rows that it found under the file's own headers."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from apps.console.nodes.cells import Shown, show_value
@@ -18,8 +18,8 @@ class ShownStep:
     name: str
     value: Any
     is_inner: bool  # a step of a tool that the first one calls
+    sources: Sequence[Cited]
     table: str = ""
-    sources: Sequence[Cited] = ()
     headers: list[str] = field(default_factory=list)
     rows: list[list[Shown]] = field(default_factory=list)
 
@@ -33,21 +33,18 @@ class ShownStep:
 
 
 def show_working(working: Iterable[Worked], package: Declared, tool: str) -> list[ShownStep]:
-    """It takes any tool's: only a computed one has types and tables to go by."""
-    steps = package.tools[tool].scope() if tool in package.tools else {}
-    shown = []
-    for step in working:
-        name, value, is_inner = step["step"], step["value"], bool(step.get("depth"))
-        if table := package.tables.get(step.get("table", "")):
-            shown.append(
-                ShownStep(name, value, is_inner, in_words(table.name), step.get("sources", ()), *_rows(value, table))
-            )
-        else:
-            shown.append(
-                ShownStep(
-                    name, value if is_inner or name not in steps else localised(value, steps[name].type), is_inner
-                )
-            )
+    """It takes any tool's, though only a computed one has types and tables to go by."""
+    types = {name: term.type for name, term in package.tools[tool].scope().items()} if tool in package.tools else {}
+    return [_shown(step, package.tables.get(step.get("table", "")), types) for step in working]
+
+
+def _shown(step: Worked, table: Table | None, types: Mapping[str, Type]) -> ShownStep:
+    shown = ShownStep(step["step"], step["value"], bool(step.get("depth")), step.get("sources", ()))
+    if table:
+        headers, rows = _rows(shown.value, table)
+        return replace(shown, table=in_words(table.name), headers=headers, rows=rows)
+    if shown.name in types and not shown.is_inner:
+        return replace(shown, value=localised(shown.value, types[shown.name]))
     return shown
 
 

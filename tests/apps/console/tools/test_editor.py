@@ -12,7 +12,7 @@ PRICE = {
 TWICE = {
     "parameters": {"reference": {}},
     "steps": [{"name": "one", "call": "price"}],
-    "returns": {"total": "one.price * 2"},
+    "returns": {"total": "one.price * 2", "half": "one.price * .5"},
 }
 FORMULA = "tool-results-0-formula"
 
@@ -56,6 +56,12 @@ def test_rows_are_added_moved_and_removed_without_a_script_and_a_removal_can_be_
     without.send(undo=without.element.find(attrs={"name": "undo"})["value"])
     assert open_tool().values["tool-steps-1-conditions-0-value"] == ["reference"]
     assert open_tool().send(rows="add tool-name").status_code == 400
+
+
+def test_a_new_order_of_results_is_a_change_like_any_other(open_tool):
+    open_tool("twice").send(rows="up tool-results-1")
+
+    assert open_tool("twice").values["tool-results-0-name"] == ["half"]
 
 
 def test_an_older_tab_undoes_nothing_until_it_is_told_to(draft, open_tool):

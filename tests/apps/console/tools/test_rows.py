@@ -80,7 +80,12 @@ def test_a_tool_comes_back_from_its_form_unchanged(name, language):
         checked = check(DRAFT, PACKAGE, name, sent(name))
 
     assert checked.faults == {}
-    assert checked.package.manifest.declared() == MANIFEST.declared()
+    assert checked.package.manifest.model_dump_json() == MANIFEST.model_dump_json()
+
+
+def test_a_number_without_its_zero_is_shown_with_it_in_french():
+    with translation.override("fr"):
+        assert as_typed("half", tools.ComputedTool(returns={"half": "3 * .5"})).results[0].formula == "3 * 0,5"
 
 
 def test_what_a_french_excel_user_types_is_understood():
