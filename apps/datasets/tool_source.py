@@ -130,16 +130,20 @@ class NodeSource(ToolSource):
         options: dict[str, Any] = {"today": day} if day else {}
         if context.door == Door.TRY:  # a person reads what the tool refuses there, and not an agent
             options["language"] = get_language()
+        if context.working is not None:
+            options["working"] = True
         try:
             answer = await self.ask(
                 served, self._own_names[tool.name], arguments, self.access.caller(context), **options
             )
         except ScriptFailed as failure:
+            context.show(failure.working)
             raise ToolError(
                 _with_notice(failure.message, receipt.get("notice")), log=failure.log, data_version=receipt["version"]
             ) from None
         except (SandboxUnavailable, OSError) as error:
             raise ToolError(_("The tool cannot run now: its sandbox is unavailable."), log=str(error)) from None
+        context.show(answer.trail.get("working", ()))
         data = {**receipt, **answer.cited(receipt.get("files") or {"": receipt["file"]})}
         return Result({"result": answer.result, "data": data}, receipt["version"], answer.log)
 

@@ -52,6 +52,10 @@ class CallContext:
     # The member as whom an editor tries a tool: it then shows what that member would get.
     seen_as: Actor | None = None
 
+    def show(self, steps: Iterable[Any]) -> None:
+        if self.working is not None:
+            self.working.extend(steps)
+
     def allows(self, source: "ToolSource") -> bool:
         if self.allowed_sources is not None:
             return source.key in self.allowed_sources

@@ -15,7 +15,6 @@ from apps.connectors.sources.base import OutsideSource
 from apps.console.forms.arguments import ArgumentsForm, JsonForm, Schema
 from apps.console.forms.values import read_value
 from apps.console.nodes.pages import node_view, render_page
-from apps.console.tools.working import ShownStep, show_working
 from apps.core.actors import Actor, actor_of
 from apps.core.errors import Refused
 from apps.core.notes import note
@@ -27,8 +26,6 @@ from apps.pipelines.models import Door, Pipeline
 from apps.pipelines.snapshot import take_snapshot
 from apps.pipelines.sources import CallContext, ToolError, ToolSource
 from apps.sandbox.errors import SandboxBusy
-from hns.declared.package import Declared
-from hns.manifest import Manifest
 
 
 class LaunchForm(forms.Form):
@@ -122,7 +119,6 @@ def try_tool(request: HttpRequest, pipeline: str, tool: str) -> HttpResponse:
         json_form=json_form,
         launch=launch,
         caller=caller,
-        steps=_working(node, tool, caller),
         **outcome,
     )
 
@@ -151,13 +147,6 @@ def _example(actor: Actor, node: Node | None, tool: str) -> dict[str, Any]:
             if node.published_name(example["tool"]) == tool:
                 return dict(example["arguments"])
     return {}
-
-
-def _working(node: Node | None, tool: str, caller: CallContext) -> list[ShownStep]:
-    if not (caller.working and node and node.package_version):
-        return []
-    package = Declared(Manifest.model_validate(node.package_version.declaration))
-    return show_working(caller.working, package, tool.removeprefix(node.published_name("")))
 
 
 def _json_form(arguments: dict[str, Any]) -> JsonForm:

@@ -7,9 +7,13 @@ from django import template
 from django.template import Context
 from django.urls import reverse
 
+from apps.console.tools.working import show_working
 from apps.core.actors import actor_of
 from apps.datasets.citations import Citation
+from apps.datasets.models import Node
 from apps.pipelines.sources import CallContext
+from hns.declared.package import Declared
+from hns.manifest import Manifest
 
 register = template.Library()
 
@@ -32,3 +36,10 @@ def notes_and_sources(
 
     sources = [(source, source.get("rows") and address(source)) for source in receipt.get("sources", ())]
     return {"notes": receipt.get("notes", ()), "sources": sources}
+
+
+@register.inclusion_tag("console/sources/working.html")
+def working_of(tried: CallContext, node: Node, tool: str) -> dict[str, Any]:
+    assert node.package_version
+    package = Declared(Manifest.model_validate(node.package_version.declaration))
+    return {"steps": show_working(tried.working or (), package, tool.removeprefix(node.published_name("")))}

@@ -36,6 +36,7 @@ def link_in(page):
 
 def test_an_editor_sees_the_working_and_the_rows_as_herself_or_as_a_member(node, editor, member):
     page = editor.pages.post(TRY, {"args/reference": "G1"})
+    assert "Prix HT 12.4 step 2 Yes" in text_of(page, ".working-out")
     assert text_of(editor.pages.get(link_in(page)), "tr") == (
         "Row Référence Matériau Famille Prix HT 2 G1 Gravier 6/10 Granulats 12.4"
     )
@@ -43,6 +44,8 @@ def test_an_editor_sees_the_working_and_the_rows_as_herself_or_as_a_member(node,
 
     page = editor.pages.post(f"{TRY}?as={member.user.pk}", {"args/reference": "G1"})
     assert "Granulats" not in page.text + editor.pages.get(link_in(page)).text
+
+    assert "Prix HT 9.95 step 2 No" in text_of(editor.pages.post(TRY, {"args/reference": "S2"}), ".working-out")
 
 
 def test_a_member_sees_what_she_may_of_the_rows_that_answered_her_for_as_long_as_she_may(
