@@ -34,7 +34,7 @@ class Plan(Survey):
                 "Give only values that a tool returned. To count or add up rows, call a total tool: "
                 "a search shows one page of its matches."
             )
-        tables = {table.name: table.declaration().declared() for table in self.included}
+        tables = {name: table.declared() for name, table in self.declarations().items()}
         package = self.model_dump(include={"name", "version", "title", "language", "accepts"})
         package["calculators"] = {name: calculator.declared() for name, calculator in self.calculators.items()}
         try:

@@ -103,10 +103,17 @@ class Survey(BaseModel):
     tables: list[TablePlan]
     calculators: dict[str, Calculator] = {}
     left_out: list[LeftOut] = []
+    unions: dict[str, list[str]] = {}  # the names of their tables
 
     @property
     def included(self) -> list[TablePlan]:
         return [table for table in self.tables if table.include]
+
+    def declarations(self) -> dict[str, Table]:
+        """The included tables, then their unions."""
+        tables = {table.name: table.declaration() for table in self.included}
+        members = {name: [table for table in union if table in tables] for name, union in self.unions.items()}
+        return tables | {name: Table(union=own) for name, own in members.items() if own}
 
     @property
     def doubts(self) -> list[Doubt]:

@@ -1,4 +1,4 @@
-"""The survey of a whole file: the tables of each sheet, their names, and the tools that they are worth."""
+"""The survey of a whole file: the tables of each sheet, and their names."""
 
 from collections.abc import Iterator, Mapping
 from pathlib import Path, PurePath
@@ -8,7 +8,6 @@ from hns.doubts import doubt
 from hns.errors import Error
 from hns.file import File
 from hns.i18n import gettext as _
-from hns.manifest.tables import Offer
 from hns.reader.books import BrokenLine, Sheet
 from hns.reader.lines import lines_of
 from hns.reader.places import Area
@@ -17,13 +16,12 @@ from hns.survey.natures import why_no_table
 from hns.survey.plan import LeftOut, Nature, Survey, TablePlan
 from hns.survey.proposal import Proposal
 from hns.survey.regions import Regions
+from hns.survey.tools import choose_tools
 from hns.text import shorten
 from hns.worker import open_file
 
 MAX_SHEETS = 100
 MAX_TABLES = 100
-_FEW_TABLES = 3
-_ONE_PAGE = 50  # rows, which one search gives whole
 _SMALL_FILE = 512 * 1024
 
 
@@ -40,7 +38,6 @@ def survey(*, source: Path, name: str, language: str, header_rows: dict[str, int
     _leave_out_asides(tables, file._book.hidden_names)
     stem = PurePath(name).stem
     _name_tables(tables, names.family(stem))
-    _choose_tools([table for table in tables if table.include])
     plan = Survey(
         file_name=name,
         name=names.package_name(names.family(stem)) or "data",
@@ -51,6 +48,7 @@ def survey(*, source: Path, name: str, language: str, header_rows: dict[str, int
         left_out=[part for part in found if isinstance(part, LeftOut)],
     )
     _look_for_calculators(plan, file, is_small=source.stat().st_size < _SMALL_FILE)
+    choose_tools(plan)
     return plan.model_dump(mode="json")
 
 
@@ -140,14 +138,3 @@ def _family(table: TablePlan, tables: list[TablePlan], file_family: str) -> str:
         return names.family(table.title if 0 < len(table.title) <= 30 else table.columns[0].header)
     family = names.family(table.sheet)
     return file_family if family in names.UNNAMED_SHEETS else family
-
-
-def _choose_tools(tables: list[TablePlan]) -> None:
-    """Agents read every tool's description, so among many tables a short one gets only what it needs."""
-    for table in tables if len(tables) > _FEW_TABLES else ():
-        if table.row_count <= _ONE_PAGE:
-            has_amounts = any(
-                one.declared.type in ("number", "integer") and one.declared.unit != "%" for one in table.included
-            )
-            tools: list[Offer] = ["search", "total"] if has_amounts else ["search"]
-            table.declare(tools=tools)

@@ -103,3 +103,12 @@ def test_hns_new_declares_a_file_without_its_values_and_says_its_doubts(tmp_path
     called = hns("call", "Mon paquet", "get_tarifs", "--args", '{"nom": "creme"}')
     assert json.loads(called.stdout)["result"] == {"nom": "Crème", "prix": "1234.5"}
     assert "Doubt: Row 3" in called.stderr
+
+
+def test_many_sheets_of_one_form_are_served_as_one_table(tmp_path):
+    source = workbook(tmp_path / "source", **{f'Agence "{number}"': PRICES for number in range(13)})
+    bench = Bench(tmp_path, source)
+    bench.take(source)
+    assert [name for name, table in bench.plan.manifest().tables.items() if table.tools] == ["tarifs"]
+    [total] = bench.ask(("total_tarifs", {"of": "prix_ht", "filters": {"sheet": 'Agence "7"'}}))
+    assert (total["count"], total["sum"]) == (3, "1241")
