@@ -54,7 +54,7 @@ def _from_model(tool: str, own: Sequence[Parameter], given: Mapping[str, Any]) -
     """Read as a package's arguments are, with JSON schemas in place of Python's types."""
     properties = {parameter.name: parameter.full_schema for parameter in own}
     schema = {"properties": properties, "required": [parameter.name for parameter in own if parameter.required]}
-    with i18n.speaking(get_language()):
+    with i18n.speaking(get_language() or ""):
         asked = Arguments(schema, dict(given), is_foreign=True)
         for parameter in own:
             if parameter.name in asked.values:
