@@ -6,7 +6,7 @@ from django.db import models
 from django.db.models import Exists, OuterRef, QuerySet
 from django.utils.translation import gettext_lazy as _
 
-from apps.datasets.models import Feed, Node, SourceFile
+from apps.datasets.models import Feed, Node, Review, SourceFile
 from apps.packages.inputs import Input
 
 LATEST_FILES = 50
@@ -54,7 +54,7 @@ def of_node(node: Node) -> dict[str, Holding]:
 
 def first_uses(node: Node) -> QuerySet[SourceFile]:
     """Each file that a kept version has, in the first such version. The latest come first."""
-    files = SourceFile.objects.filter(node=node).exclude(version=None)
+    files = SourceFile.objects.filter(node=node).exclude(version=None).exclude(version__review=Review.REBUILT)
     earlier = files.filter(kind=OuterRef("kind"), file=OuterRef("file"), pk__lt=OuterRef("pk"))
     return files.filter(~Exists(earlier)).reverse()
 

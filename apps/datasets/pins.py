@@ -1,7 +1,7 @@
 """A pin holds a node's data still for a series of calls, whatever is imported or rolled back meanwhile."""
 
 from collections.abc import Callable, Iterable, Mapping
-from datetime import UTC
+from datetime import UTC, datetime
 from typing import Any, TypedDict
 
 from apps.datasets.models import DataVersion, Node
@@ -23,10 +23,15 @@ def pin_of(version: DataVersion, inputs: Iterable[Input]) -> Pin:
         "version": version.number,
         "file": version.file_name,
         **({"files": names} if names else {}),
-        "imported_at": version.imported_at.astimezone(UTC).strftime("%Y-%m-%dT%H:%M:%SZ"),
+        "imported_at": _in_utc(version.imported_at),
+        **({"effective_at": _in_utc(version.effective_at)} if version.effective_at else {}),
         "info": version.info,
     }
     return Pin(version=version.pk, package=version.package_version.sha256, data=version.data_id, receipt=receipt)
+
+
+def _in_utc(instant: datetime) -> str:
+    return instant.astimezone(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
 
 
 _holders: list[Callable[[], Iterable[Mapping[str, Any]]]] = []

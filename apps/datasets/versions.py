@@ -48,7 +48,7 @@ def make_current(*, actor: Actor, version: DataVersion) -> Import | None:
         pointer.point_to(node, version)
         kinds = [file.kind for file in chosen]
         updates.overtake(node, node.imports.filter(kind=Import.Kind.RESTORE, file_kind__in=kinds))
-        DataVersion.objects.filter(pk=version.pk).update(review=Review.NONE)
+        node.versions.filter(pk=version.pk).exclude(review=Review.NONE).update(review=Review.NONE, effective_at=None)
         overtaken = [file.kind for file in changing] if version.package_version.kinds.are_several else kinds
         pointer.held_versions(node, overtaken).update(review=Review.PASSED_OVER)
         watching.note_other_data_chosen(node, kinds, by_editor=True)

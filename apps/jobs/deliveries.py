@@ -46,7 +46,7 @@ def hand_in(job: Job, wanted: Mapping[Attachment, Sequence[Node]]) -> None:
 def _hand_in(job: Job, attachment: Attachment, node: Node) -> Import:
     name = attachment.name
     # A test goes on with the files that it was given in earlier messages.
-    batch = f"test {job.conversation_id}" if job.is_test and job.conversation_id else f"job {job.pk}"
+    batch = str(job.conversation_id if job.is_test and job.conversation_id else job.pk)
     run = uploads.hand_in_file(
         actor=job.actor, node=node, name=name, content=attachment.file, is_trial=job.is_test, batch=batch
     )

@@ -3,18 +3,17 @@ from dataclasses import replace
 from operator import attrgetter
 from typing import Any, Self
 
-from django.core.validators import MaxValueValidator, MinValueValidator, RegexValidator
 from django.db import models
 from django.urls import reverse
 from django.utils.functional import cached_property
 from django.utils.translation import gettext_lazy as _
 
-from apps.accounts.models import Team, User
 from apps.core.actors import Actor
 from apps.core.notes import Note, NoteField, note
 from apps.core.notifications import notify
 from apps.datasets.models.choices import State
 from apps.datasets.models.feeds import Feed
+from apps.datasets.models.settings import NodeSettings
 from apps.datasets.models.watches import Watch
 from apps.packages.inputs import ONLY_KIND, Input, Kinds, Origin
 from apps.packages.models import Package, PackageVersion, Status, with_latest_approved
@@ -39,76 +38,12 @@ class NodeQuerySet(models.QuerySet["Node"]):
         )
 
 
-class Node(models.Model):
+class Node(NodeSettings):
     """One package serving one pipeline. `package_version` and `current` answer, and move, as a pair."""
-
-    class OnError(models.TextChoices):
-        FAIL = "fail", _("Fail the job, with the script's message")
-        REFUSE = "refuse", _("Refuse the job, unbilled, with the message below")
-
-    class Hold(models.TextChoices):
-        NEVER = "never", _("Never")
-        SUSPICIOUS = "suspicious", _("When they look suspicious")
-        ALWAYS = "always", _("Always")
 
     pipeline = models.ForeignKey(Pipeline, models.CASCADE, verbose_name=_("pipeline"), related_name="nodes")
     slug = models.SlugField(_("short name"))
     package = models.ForeignKey(Package, models.PROTECT, verbose_name=_("package"), related_name="nodes")
-    prefix = models.CharField(
-        _("prefix"),
-        max_length=24,
-        blank=True,
-        validators=[
-            RegexValidator(r"^[a-z][a-z0-9_]*\Z", _("Use lower-case letters, digits and _, starting with a letter."))
-        ],
-        help_text=_("Goes before each tool's name, to tell two nodes apart: paris gives paris_price."),
-    )
-    hidden_tools = models.JSONField(_("hidden tools"), default=list, blank=True)
-    is_public = models.BooleanField(
-        _("offered over MCP and REST"),
-        default=True,
-        help_text=_("Otherwise only the agents and scenarios that it is attached to can use its tools."),
-    )
-
-    writer_teams = models.ManyToManyField(Team, verbose_name=_("teams that may write"), related_name="+", blank=True)
-    writer_users = models.ManyToManyField(User, verbose_name=_("people who may write"), related_name="+", blank=True)
-    accepts_attachments = models.BooleanField(
-        _("accepts attachments"), default=True, help_text=_("A file that a writer attaches to a job updates the data.")
-    )
-
-    max_age_seconds = models.PositiveIntegerField(
-        _("maximum age (seconds)"),
-        default=60,
-        validators=[MaxValueValidator(86_400)],
-        help_text=_("A call checks the folder first when the last check is older than this."),
-    )
-    rest_minutes = models.PositiveIntegerField(
-        _("rest time (minutes)"),
-        default=0,
-        validators=[MaxValueValidator(10_080)],
-        help_text=_(
-            "Import the file only once nobody has changed it for this long. Excel online saves as people type."
-        ),
-    )
-
-    on_error = models.CharField(_("when an import fails"), max_length=10, choices=OnError, default=OnError.FAIL)
-    error_message = models.TextField(_("error message"), blank=True, help_text=_("If empty, the script's message."))
-    hold = models.CharField(_("hold new versions for review"), max_length=10, choices=Hold, default=Hold.SUSPICIOUS)
-    keep_versions = models.PositiveIntegerField(
-        _("versions to keep"),
-        null=True,
-        blank=True,
-        validators=[MinValueValidator(1)],
-        help_text=_("If empty, all of them. Older ones are deleted for good."),
-    )
-    history = models.BooleanField(
-        _("answer about other days"),
-        default=False,
-        help_text=_(
-            "Whoever may call its tools can then ask about a past day or a scheduled version, "
-            "and for the rows that changed in any of its tables."
-        ),
-    )
 
     package_version = models.ForeignKey(PackageVersion, models.PROTECT, null=True, editable=False, related_name="nodes")
     current = models.ForeignKey("DataVersion", models.RESTRICT, null=True, editable=False, related_name="+")
@@ -232,9 +167,6 @@ class Node(models.Model):
         users = self.pipeline.people_to_notify()
         notify(event, users=users, subject=subject, message=message, path=self.get_absolute_url())
 
-    def published_name(self, tool: str) -> str:
-        return f"{self.prefix.removesuffix('_')}_{tool}" if self.prefix else tool
-
     def is_writable_by(self, actor: Actor) -> bool:
         return bool(self.writable_kinds(actor))
 
@@ -246,9 +178,6 @@ class Node(models.Model):
             return list(kinds)
         own = set(self.feeds.filter(holds).values_list("kind", flat=True))
         return [kind for kind in kinds if kind in own]
-
-    def would_hold(self, *, is_suspicious: bool) -> bool:
-        return self.hold == self.Hold.ALWAYS or (self.hold == self.Hold.SUSPICIOUS and is_suspicious)
 
     def may_use(self, package: Package) -> bool:
         return (

@@ -81,6 +81,7 @@ def test_an_import_waits_for_room_on_the_disk_without_using_up_its_attempts(node
         for _ in range(leases.MAX_ATTEMPTS + 1):
             leases.work_on("datasets.import", run["id"])
         assert (Import.objects.get().outcome, writer.price()) == ("queued", "10.00")
+        assert "disk is full" in writer.api.get(run["url"]).json()["message"]
     workers.settle()
 
     assert (Import.objects.get().attempts, writer.price()) == (1, "12.00")

@@ -192,3 +192,14 @@ def test_the_writer_of_one_kind_reads_nothing_of_the_others(pipeline, editor, wr
     assert "secret" not in str(failed)
     assert "secret" in editor.api.get(failed["url"]).json()["log"]
     assert own["problems"][0]["cell"] == "B2"
+
+
+def test_a_test_keeps_the_files_of_its_earlier_messages(whole, editor):
+    conversation = editor.post(f"{PIPELINE}/conversations/", is_test=True).json()["id"]
+
+    for name, content in [("catalogue essai.csv", catalogue(11)), ("remises essai.csv", remises(3))]:
+        body = {"conversation": conversation, "message": "A1?", "files": SimpleUploadedFile(name, content)}
+        job = editor.api.post(f"/api/{PIPELINE}/jobs/?wait=60", body).json()
+
+    assert list(job["answer"]["nodes"][0]["data"]["files"].values()) == ["catalogue essai.csv", "remises essai.csv"]
+    assert net(editor) == 8

@@ -88,7 +88,9 @@ def test_a_launch_after_the_date_rests_on_the_new_version(travel, node, editor):
     schedule(editor, csv(12), "2031-02-01")
     travel("2031-02-01")
 
-    assert editor.launch()["answer"]["nodes"][0]["data"]["version"] == 1
+    receipt = editor.launch()["answer"]["nodes"][0]["data"]
+
+    assert (receipt["version"], receipt["effective_at"]) == (1, "2031-01-31T23:00:00Z")
 
 
 def test_an_update_builds_scheduled_versions_again_and_holds_one_that_it_cannot_read(travel, node, editor, release):
