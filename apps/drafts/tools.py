@@ -62,6 +62,16 @@ def remove_tool(*, actor: Actor, draft: Draft, name: str) -> None:
         change_draft(actor=actor, draft=draft, unfinished=unfinished, tools=tools, examples=examples)
 
 
+def open_column(*, actor: Actor, draft: Draft, table: str, column: str) -> None:
+    """From now on, an empty cell there means "no limit". A union has no column of its own to change."""
+    with revision.locked():
+        draft.refresh_from_db()
+        tables = draft.declaration["tables"]
+        if column in tables[table].get("columns", {}):
+            tables[table]["columns"][column]["open"] = True
+            change_draft(actor=actor, draft=draft, tables=tables)
+
+
 def _calls_of(tools: Json, name: str) -> list[Json]:
     return [step for tool in tools.values() for step in tool.get("steps", ()) if step.get("call") == name]
 

@@ -16,6 +16,7 @@ class Candidate(NamedTuple):
     label: str
     kind: str
     is_key: bool = False
+    is_across: bool = False  # it holds the headings of a cross table
 
 
 Candidates = Mapping[str, list[Candidate]]  # by table, or by tool
@@ -28,12 +29,14 @@ class Role:
     kinds: tuple[str, ...]
     words: str  # how such a column's name or header may start, in French or English, the likeliest first
     is_optional: bool = False
+    may_be_across: bool = False  # files often give each of its values a column
+    is_open: bool = False  # an empty cell means no limit
 
     def fits(self, column: Candidate) -> bool:
         return column.kind in self.kinds
 
     def likelihood(self, column: Candidate) -> float:
-        return likeness(self.words, f"{column.name} {column.label}")
+        return likeness(self.words, f"{column.name} {column.label}") or 0.5 * (self.may_be_across and column.is_across)
 
 
 @dataclass(frozen=True)
@@ -53,23 +56,26 @@ class Lookup:
         return max(scores, key=lambda name: scores[name] - 2 * (name in taken), default="")
 
     def likely_columns(self, columns: list[Candidate]) -> dict[str, Candidate]:
-        """By role. Names speak first; then a part that must be played takes any column of its type, a key if it can."""
+        """By role. Names speak first; then a part that must be played goes by type, and to a key if there is one.
+
+        Between two columns that are as likely, such as two prices, it does not choose: a wrong one might go unseen.
+        """
         chosen: dict[str, Candidate] = {}
         for goes_by_name in (True, False):
             for role in (role for role in self.roles if role.name not in chosen):
                 free = [column for column in columns if role.fits(column) and column not in chosen.values()]
-                best = max(free, key=lambda column: (role.likelihood(column), column.is_key), default=None)
-                if best and (role.likelihood(best) if goes_by_name else not role.is_optional):
-                    chosen[role.name] = best
+                ranks = {column: (role.likelihood(column), column.is_key) for column in free}
+                best = [column for column in free if ranks[column] == max(ranks.values())]
+                if len(best) == 1 and (role.likelihood(best[0]) if goes_by_name else not role.is_optional):
+                    chosen[role.name] = best[0]
         return chosen
 
     def _score(self, table: str, columns: list[Candidate]) -> float | None:
-        chosen = self.likely_columns(columns)
-        found = {role: role.likelihood(chosen[role.name]) for role in self.roles if role.name in chosen}
-        needed = [found.get(role) for role in self.roles if not role.is_optional]
+        best = {role: max(map(role.likelihood, filter(role.fits, columns)), default=None) for role in self.roles}
+        needed = [best[role] for role in self.roles if not role.is_optional]
         if None in needed or (self.is_optional and not all(needed)):
             return None
-        return sum(found.values()) + likeness(self.words, table)
+        return sum(filter(None, best.values())) + 2 * likeness(self.words, table)
 
 
 def likeness(words: str, text: str) -> float:

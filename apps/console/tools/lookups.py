@@ -11,8 +11,10 @@ CUSTOMER_WORDS = "client customer compte account"
 REFERENCE = Role("reference", _("The product’s reference"), CODES, "ref sku article produit product item ean code")
 PRICE = Role("price", _("The price"), NUMBERS, "prix price tarif montant amount cout cost")
 RATE = Role("rate", _("The discount, as a percentage"), NUMBERS, "taux rate remise discount rabais valeur value")
-FAMILY = Role("family", _("The product’s family"), CODES, "famil gamme rayon range", is_optional=True)
-ZONE = Role("zone", _("The zone"), CODES, "zone secteur region area")
+FAMILY = Role(
+    "family", _("The product’s family"), CODES, "famil gamme rayon range", is_optional=True, may_be_across=True
+)
+ZONE = Role("zone", _("The zone"), CODES, "zone secteur region area", may_be_across=True)
 CATEGORY = Role("category", _("The customer’s category"), CODES, "categor segment group")
 
 PRODUCT_WORDS = "article catalog produit product tarif price prix"
@@ -44,7 +46,13 @@ BREAKS = Lookup(
             "least", _("The quantity from which a break applies, or its band"), STEPS, "partir from min seuil quantit"
         ),
         RATE,
-        Role("reference", _("The product’s reference, if each has its own breaks"), CODES, REFERENCE.words, True),
+        Role(
+            "reference",
+            _("The product’s reference, if each has its own breaks"),
+            CODES,
+            REFERENCE.words,
+            is_optional=True,
+        ),
     ),
 )
 GRID = Lookup(
@@ -72,7 +80,14 @@ DATED = Lookup(
         REFERENCE,
         PRICE,
         Role("start", _("The first day of validity"), DAYS, "du debut depuis partir from start since"),
-        Role("end", _("The last day of validity"), DAYS, "au fin jusqu to end until", is_optional=True),
+        Role(
+            "end",
+            _("The last day, or nothing if there is no end"),
+            DAYS,
+            "au fin jusqu to end until",
+            is_optional=True,
+            is_open=True,
+        ),
     ),
 )
 OFFERS = Lookup(

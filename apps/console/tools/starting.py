@@ -1,81 +1,27 @@
 """Starting a computed tool: the choice of a pattern, then of the tables and columns that play its parts."""
 
-from collections.abc import Mapping
+from contextlib import suppress
 
-from django import forms
+from django.contrib import messages
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.translation import gettext as _
 from django.utils.translation import pgettext
 
-from apps.console.tools.guessing import Candidate, Candidates, Lookup
-from apps.console.tools.labels import header_of, in_words, language
-from apps.console.tools.patterns import PATTERNS, Choice, Pattern
-from apps.console.tools.showing import as_typed
+from apps.console.tools.choosing import LookupForm, lookup_forms, written
+from apps.console.tools.labels import language
+from apps.console.tools.patterns import PATTERNS
 from apps.console.tools.typed import TypedParameter, TypedResult, TypedTool
-from apps.core.actors import actor_of
+from apps.core.actors import Actor, actor_of
+from apps.core.errors import Refused
 from apps.drafts.models import Draft
-from apps.drafts.tools import start_tool
+from apps.drafts.surveys import Findings
+from apps.drafts.tables import read_again
+from apps.drafts.tools import open_column, start_tool
+from apps.sandbox.errors import SandboxUnavailable, ScriptFailed
 from hns.declared.package import Declared
-from hns.manifest.tools import ComputedTool
-
-
-class LookupForm(forms.Form):
-    """A table and its columns. Those that were not chosen for this very table are guessed."""
-
-    def __init__(self, lookup: Lookup, tables: Candidates, table: str, posted: Mapping[str, str]) -> None:
-        self.lookup, self._columns = lookup, {column.name: column for column in tables.get(table, [])}
-        if posted.get(f"{lookup.name}-shown") == table:
-            chosen = {role.name: posted.get(f"{lookup.name}-{role.name}", "") for role in lookup.roles}
-        else:
-            chosen = {role: column.name for role, column in lookup.likely_columns(tables.get(table, [])).items()}
-        values = {"table": table, "shown": table, **chosen}
-        super().__init__({f"{lookup.name}-{name}": value for name, value in values.items()}, prefix=lookup.name)
-        self.fields["shown"] = forms.CharField(required=False, widget=forms.HiddenInput)
-        names = {name: name if lookup.is_a_tool else in_words(name) for name in tables}
-        self._ask("table", str(lookup.label), names, lookup.is_optional)
-        for role in lookup.roles if table else ():
-            fitting = {name: column.label for name, column in self._columns.items() if role.fits(column)}
-            self._ask(role.name, str(role.label), fitting, role.is_optional)
-
-    def clean(self) -> None:
-        used = set()
-        for role, column in self.choice.columns.items():
-            if column in used:
-                self.add_error(role, _("This column is already chosen above."))
-            used.add(column)
-
-    @property
-    def choice(self) -> Choice:
-        names = {role.name: self.cleaned_data.get(role.name) for role in self.lookup.roles}
-        columns = {role: self._columns[name] for role, name in names.items() if name}
-        return Choice(self.cleaned_data.get("table", ""), columns)
-
-    def _ask(self, name: str, label: str, choices: Mapping[str, str], is_optional: bool) -> None:
-        lacking = (
-            _("Choose one.") if choices else _("Nothing here is of the right type. Check the types of the columns.")
-        )
-        self.fields[name] = forms.ChoiceField(
-            label=label,
-            choices=[("", _("(none)") if is_optional else "…"), *choices.items()],
-            required=not is_optional,
-            error_messages={"required": lacking},
-        )
-
-
-def lookup_forms(pattern: Pattern, package: Declared, posted: Mapping[str, str]) -> list[LookupForm]:
-    made, taken = [], list[str]()
-    for lookup in pattern.lookups:
-        tables = _results(package) if lookup.is_a_tool else _columns(package)
-        taken.append(posted.get(f"{lookup.name}-table", lookup.likely_table(tables, taken)))
-        made.append(LookupForm(lookup, tables, taken[-1], posted))
-    return made
-
-
-def written(pattern: Pattern, package: Declared, lookups: list[LookupForm]) -> TypedTool:
-    chosen = {form.lookup.name: form.choice for form in lookups if form.choice.table}
-    tool = ComputedTool.model_validate(pattern.write(chosen, package) | {"description": str(pattern.description)})
-    return as_typed(str(pattern.name), tool)
+from hns.manifest.faults import Faulty
+from hns.survey.plan import TablePlan
 
 
 def choose_pattern(request: HttpRequest, draft: Draft) -> HttpResponse:
@@ -89,33 +35,48 @@ def choose_pattern(request: HttpRequest, draft: Draft) -> HttpResponse:
 def choose_columns(request: HttpRequest, draft: Draft, pattern: str) -> HttpResponse:
     if pattern not in PATTERNS:
         raise Http404
-    chosen, package = PATTERNS[pattern], Declared(draft.manifest)
-    lookups = lookup_forms(chosen, package, request.POST.dict())
-    if request.POST.get("do") == "start" and all(form.is_valid() for form in lookups):
+    chosen, posted = PATTERNS[pattern], request.POST.dict()
+    if crossed := posted.get("cross"):
+        _cross(request, draft, crossed)
+        posted = {name: value for name, value in posted.items() if not (name.endswith("-shown") and value == crossed)}
+    package = Declared(draft.manifest)
+    lookups = lookup_forms(chosen, package, posted)
+    if posted.get("do") == "start" and all(form.is_valid() for form in lookups):
+        for form in lookups:
+            _open_limits(actor_of(request), draft, form)
         return _start(request, draft, written(chosen, package, lookups))
-    context = {"title": chosen.title, "draft": draft, "pattern": chosen, "lookups": lookups}
-    return render(
-        request, "console/tools/pattern.html", context | {"lacks_a_tool": pattern == "order" and not package.tools}
-    )
+    context = {
+        "title": chosen.title,
+        "draft": draft,
+        "pattern": chosen,
+        "lookups": lookups,
+        "crossable": _crossable(draft),
+        "lacks_a_tool": pattern == "order" and not package.tools,
+    }
+    return render(request, "console/tools/pattern.html", context)
+
+
+def _crossable(draft: Draft) -> dict[str, TablePlan]:
+    surveyed, tables = Findings(draft).declared.items(), draft.manifest.tables
+    return {name: found.plan for name, found in surveyed if found.plan.may_cross and not tables[name].across}
+
+
+def _cross(request: HttpRequest, draft: Draft, table: str) -> None:
+    if plan := _crossable(draft).get(table):
+        try:
+            read_again(actor=actor_of(request), draft=draft, name=table, header_row=plan.header_row, is_crossed=True)
+        except (Refused, Faulty, ScriptFailed, SandboxUnavailable) as failure:
+            messages.error(request, str(failure))
+        draft.refresh_from_db()
+
+
+def _open_limits(actor: Actor, draft: Draft, form: LookupForm) -> None:
+    """Or the price that has no end yet, which is today's, would never be found."""
+    for role in (role for role in form.lookup.roles if role.is_open and form.choice.has(role.name)):
+        with suppress(Faulty):  # the tables of a union must agree on it
+            open_column(actor=actor, draft=draft, table=form.choice.table, column=form.choice[role.name])
 
 
 def _start(request: HttpRequest, draft: Draft, typed: TypedTool) -> HttpResponse:
     name = start_tool(actor=actor_of(request), draft=draft, typed=typed.model_dump(mode="json", exclude_defaults=True))
     return redirect("admin:drafts_draft_tool", draft.pk, name)
-
-
-def _columns(package: Declared) -> Candidates:
-    return {
-        name: [
-            Candidate(each, header_of(each, column.declared), column.kind, column.declared.key)
-            for each, column in table.columns.items()
-        ]
-        for name, table in package.tables.items()
-    }
-
-
-def _results(package: Declared) -> Candidates:
-    return {
-        name: [Candidate(each, each, result.kind) for each, result in tool.type.fields.items()]
-        for name, tool in package.tools.items()
-    }

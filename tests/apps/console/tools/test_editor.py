@@ -104,3 +104,13 @@ def test_a_kept_answer_shows_when_a_change_breaks_it_until_the_new_one_is_accept
     page = examples.send(True, accept=examples.element.find(attrs={"name": "accept"})["value"])
     assert "As expected" in text_of(page, "#examples")
     assert [each.result for each in saved(draft).examples] == [{"price": "13.4"}]
+
+
+def test_a_price_without_an_end_is_found_though_its_column_was_only_optional(admin):
+    columns = quarry.COLUMNS["historique"] | {"au": {"header": "Valable au", "type": "date", "optional": True}}
+    draft = quarry.draft(admin, "historique", tables={"historique": {"file": "historique", "columns": columns}})
+    editor = form_of(admin.pages.get(f"{draft.get_absolute_url()}patterns/dated/"), "do").send(True, do="start")
+
+    tried = form_of(editor, "seal").send(do="try", **{"args/reference": "G1", "args/day": "2027-06-30"})
+
+    assert text_of(tried, ".result") == "Price 12.4"

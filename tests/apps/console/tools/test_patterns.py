@@ -4,9 +4,9 @@ import pytest
 import tomli_w
 from django.utils import translation
 
+from apps.console.tools.choosing import lookup_forms, written
 from apps.console.tools.patterns import PATTERNS
 from apps.console.tools.reading import Reading
-from apps.console.tools.starting import lookup_forms, written
 from hns.declared.package import Declared
 from hns.manifest import Manifest
 from hns.manifest.tools import ComputedTool
@@ -77,3 +77,13 @@ def test_another_table_gets_its_own_guesses_and_a_chosen_column_stays():
 
     assert other_table["total_price"]["steps"][0]["find"] == "offres"
     assert other_column["total_price"]["steps"][0]["where"] == {"materiau": "= reference"}
+
+
+def test_between_two_prices_it_does_not_choose():
+    declaration = quarry.declaration("catalogue")
+    columns = quarry.COLUMNS["catalogue"] | {"prix_achat": {"header": "Prix d’achat", "type": "number"}}
+    declaration["tables"]["catalogue"]["columns"] = columns
+
+    [form] = lookup_forms(PATTERNS["price"], Declared(Manifest.model_validate(declaration)), {})
+
+    assert form.errors == {"price": ["Choose one."]}
