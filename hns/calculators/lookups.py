@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from itertools import pairwise
+from typing import Any
 
 from hns.calculators.book import Book
 from hns.calculators.index import Index
@@ -84,8 +85,9 @@ class Lookups:
         spots = [spot for spot in book.filled.within(keys) if not book.is_computed(spot) and spot not in inputs]
         numbers = [(value, spot) for spot in spots if isinstance(value := book[spot].value, float)]
         texts = [(fold(value), spot) for spot in spots[1:] if isinstance(value := book[spot].value, str)]  # no header
-        for (before, _spot), (value, spot) in pairwise(numbers or texts):
-            if value != before and (value < before) != falling:
+        listed: list[tuple[Any, Spot]] = [*(numbers or texts)]
+        for (before, _spot), (following, spot) in pairwise(listed):
+            if following != before and (following < before) != falling:
                 message = _("Its lookup needs a sorted list, but %(cell)s is out of order. Sort it, or match exactly.")
                 raise Error(message % {"cell": spot})
         self._in_order.add((keys, falling))

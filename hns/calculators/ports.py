@@ -12,10 +12,10 @@ from hns.calculators.plan import Lines, Plain, Rule, Slot, extent
 from hns.calculators.references import blocks_of, expanded
 from hns.calculators.rules import rule_at
 from hns.calculators.syntax import shifted
-from hns.calculators.values import TYPES, Kind, signs, to_cell
+from hns.calculators.values import TYPES, Kind, Typed, signs, to_cell
 from hns.errors import Error, Problems, problem
 from hns.i18n import gettext as _
-from hns.manifest.calculators import Computed, Given, Input, Output
+from hns.manifest.calculators import Computed, Given, Input, InputColumn, Output, OutputColumn
 from hns.reader.places import column_of
 from hns.text import shorten, squeeze
 
@@ -98,9 +98,10 @@ def _lines(labels: Labels, port: Input | Output) -> Lines:
     if len(port.columns) != block.width and not all(each.column or each.label for each in port.columns.values()):
         message = _('%(cells)s is %(width)d columns wide. Name them all, or give each its letter, as in column = "B".')
         raise Error(message % {"cells": block, "width": block.width})
+    declared: Mapping[str, InputColumn | OutputColumn] = port.columns
     columns = {
         name: column_of(column.column.upper()) if column.column else block.left + position
-        for position, (name, column) in enumerate(port.columns.items())
+        for position, (name, column) in enumerate(declared.items())
     }
     wanted = {name: column.label for name, column in port.columns.items() if column.label}
     if wanted or port.label:
@@ -147,7 +148,7 @@ def constrain(slot: Slot, declared: Given, book: Book) -> None:
 
     def in_cell(key: str, value: Any) -> Plain:
         try:
-            typed = TypeAdapter(TYPES[slot.kind or "text"]).validate_python(
+            typed: Typed = TypeAdapter(TYPES[slot.kind or "text"]).validate_python(
                 value if slot.kind == "yes_no" else str(value)
             )
         except ValidationError:

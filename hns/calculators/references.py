@@ -54,7 +54,7 @@ def expanded(book: Book, spot: Spot, formula: str, within: tuple[tuple[str, str]
 
     A name that is part of its own definition stays, and so counts as unknown.
     """
-    said = []
+    said: list[Word] = []
     for word in words(_FIXED_INDIRECT.sub(r"\1", formula)):
         key = name_key(book, spot, word)
         if key in within and word.kind == "function":  # a LAMBDA that calls itself
@@ -62,7 +62,7 @@ def expanded(book: Book, spot: Spot, formula: str, within: tuple[tuple[str, str]
         if key and key not in within and len(said) < MAX_WORDS:
             definition = shifted(book.names[key][1], spot.row - 1, spot.column)
             inner = expanded(book, spot, definition, (*within, key))
-            said += [each._replace(calls=word.calls + each.calls) for each in inner]
+            said += [Word(*each[:4], word.calls + each.calls) for each in inner] if word.calls else inner
         else:
             said.append(word)
     return said
@@ -94,7 +94,7 @@ def blocks_of(book: Book, spot: Spot, word: Word) -> list[Block] | None:
 
 def plain_block(book: Book, spot: Spot, text: str) -> Block | None:
     """If the text is one address and nothing else."""
-    said = list(words(text))
+    said = words(text)
     blocks = blocks_of(book, spot, said[0]) if len(said) == 1 and said[0].kind == "cells" else None
     return blocks[0] if blocks and len(blocks) == 1 else None
 

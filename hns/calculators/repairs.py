@@ -55,16 +55,16 @@ class Repairs:
         OFFSET and ROW refuse a name. And the engine does not see that a formula depends on a table's cells, so it
         would use the previous call's values.
         """
-        book, said = self._book, list(words(formula))
+        book, said = self._book, words(formula)
         for position, word in enumerate(said):
-            is_variable = f"_xlpm.{word.body}".casefold() in book[spot].formula.casefold()
+            is_variable = word.kind == "name" and f"_xlpm.{word.body}".casefold() in book[spot].formula.casefold()
             key = name_key(book, spot, word) if word.kind == "name" and not is_variable else None
             if word.text == "@":
                 yield "@" if takes_one(book, spot, said[position + 1]) else ""
             elif key and depth < MAX_NESTED_NAMES:
                 definition = shifted(book.names[key][1], spot.row - 1, spot.column)
                 spelled = "".join(self._spelled_out(spot, definition, depth + 1))
-                yield spelled if len(list(words(spelled))) == 1 else f"({spelled})"
+                yield spelled if len(words(spelled)) == 1 else f"({spelled})"
             elif word.kind in ("table", "name") and not is_variable and (blocks := blocks_of(book, spot, word)):
                 yield blocks[0].reference
             else:

@@ -33,7 +33,7 @@ def rule_at(book: Book, spot: Spot) -> Rule | None:
         if formulas and kind != "none" and any(block.holds(spot) for block in blocks):
             if kind == "list" and re.fullmatch(r'"([^"]|"")*"', formulas[0]):
                 items = [item.strip() for item in formulas[0][1:-1].replace('""', '"').split(",") if item.strip()]
-                return Rule(type=kind, values=items if book[spot].format == "@" else [*map(as_typed, items)])
+                return Rule(type=kind, values=[each if book[spot].format == "@" else as_typed(each) for each in items])
             down, right = spot.row - blocks[0].top, spot.column - blocks[0].left
             needed = formulas[: 2 if kind not in ("list", "custom") and "etween" in test else 1]
             return Rule(type=kind, operator=test, formulas=[shifted(f, down, right) for f in needed], message=message)

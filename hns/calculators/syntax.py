@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 from hns.calculators.places import COLUMNS, ROWS
@@ -54,8 +55,13 @@ class Word(NamedTuple):
         return self.calls[-1] if self.calls else Call("", 0, 0)
 
 
-def words(formula: str) -> Iterator[Word]:
+@lru_cache(4096)
+def words(formula: str) -> tuple[Word, ...]:
     """Their texts, joined, are the formula."""
+    return tuple(_scan(formula))
+
+
+def _scan(formula: str) -> Iterator[Word]:
     opened: list[Call] = []
     calls: tuple[Call, ...] = ()
     for match in _WORD.finditer(formula):
@@ -102,13 +108,13 @@ def shifted(formula: str, down: int, right: int) -> str:
             return str((int(edge[2]) - 1 + down) % ROWS + 1)
         return letters((column_of(edge[2].upper()) + right) % COLUMNS)
 
-    def copy(word: re.Match[str]) -> str:
-        cells = word["cells"]
-        return word[0].removesuffix(cells) + _EDGE.sub(move, cells) if cells else word[0]
+    return "".join(
+        word.text.removesuffix(word.body) + _EDGE.sub(move, word.body) if word.kind == "cells" else word.text
+        for word in words(formula)
+    )
 
-    return _WORD.sub(copy, formula) if down or right else formula
 
-
+@lru_cache(4096)
 def edges(cells: str) -> tuple[int, int, int, int]:
     """The top, left, bottom and right of "B2:C5", "A:C" or "2:5"."""
     parts = [part.upper() for _dollar, part in _EDGE.findall(cells)]

@@ -50,7 +50,7 @@ def choose_cells(request: HttpRequest, draft: Draft) -> HttpResponse:
     if request.method == "POST":
         wish, form = _wish(request.POST), CalculatorForm(request.POST)
     else:
-        wish, form = Wish(declared=stored and Unfinished(**stored.declared())), CalculatorForm()
+        wish, form = Wish(declared=Unfinished(**stored.declared()) if stored else None), CalculatorForm()
     if "remove" in request.POST:
         require_seal(request, _seal(draft, name))
         remove_calculator(actor=actor_of(request), draft=draft, name=name)

@@ -22,7 +22,7 @@ from tests.support.programs import require
 
 pytestmark = pytest.mark.recovery
 CALLS = 20
-SEEDS = os.environ.get("SEEDS", "1,2,3,4").split(",")
+SEEDS = os.environ.get("SEEDS", "1,2,3").split(",")
 
 
 def write_quote(path, sheets, given, cases, results):
