@@ -72,7 +72,10 @@ class NodeSource(ToolSource):
 
     def __init__(self, node: Node, watches: Sequence[Watch]) -> None:
         running = node.package_version
-        visible = [tool for tool in (running.tools if running else []) if tool["name"] not in node.hidden_tools]
+        # A calculator's types and choices come from the workbook in force.
+        settled = {tool["name"]: tool for tool in node.current.report.get("tools", [])} if node.current else {}
+        tools = [tool | settled.get(tool["name"], {}) for tool in (running.tools if running else [])]
+        visible = [tool for tool in tools if tool["name"] not in node.hidden_tools]
 
         self.key, self.name, self.is_public = node.source_key, node.slug, node.is_public
         self._package = str(running or node.package)

@@ -89,7 +89,7 @@ class Calculation:
     def _in_cell(self, slot: Slot, given: Typed | None) -> Plain | None:
         value = slot.default if given is None else to_cell(given, self.plan.epoch)
         if not isinstance(value, Plain):
-            return None
+            return "" if given == "" and not slot.optional else None  # which is then refused
         if isinstance(value, str) and slot.holds_number and re.fullmatch(r"0|[1-9][0-9]{0,14}", value):
             value = float(value)  # a code, which this workbook keeps as a number
         for rule in slot.rules:
@@ -112,6 +112,8 @@ class Calculation:
 
     def _fixed_fault(self, entry: Entry, value: Plain) -> str:
         slot, epoch = entry.slot, self.plan.epoch
+        if value == "":
+            return _("Give it a value.")
         if isinstance(value, float) and not math.isfinite(value):
             return _("It is too large.")
         if isinstance(value, float) and slot.kind in ("date", "datetime") and value <= 60:

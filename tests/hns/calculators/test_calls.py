@@ -68,6 +68,10 @@ def test_text_stays_text(tmp_path, text):
     assert serve(save(tmp_path, {"S": {"B1": "a", "B2": "=B1"}}), ECHO)(x=text) == {"y": text}
 
 
+def test_an_empty_text_does_not_stand_for_a_required_input(tmp_path):
+    assert "Give it a value." in outcome(serve(save(tmp_path)), reference="", quantite=1)
+
+
 def test_a_wildcard_does_not_find_another_product(tmp_path):
     call = serve(save(tmp_path, changed(QUOTE, "Articles", A5=[["10*20", 3]])))
 

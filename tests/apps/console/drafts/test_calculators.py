@@ -4,6 +4,7 @@ import pytest
 from django.urls import reverse
 from playwright.sync_api import expect
 
+from tests.support import drafts
 from tests.support.calculators import QUOTE, QUOTE_DECLARED, changed, save
 from tests.support.drafts import draft_of
 from tests.support.pages import form_of, text_of
@@ -66,3 +67,9 @@ def test_a_sample_that_is_no_xlsx_is_told_so(admin):
     url = reverse("admin:drafts_draft_calculator", args=[draft_of(admin).pk])
 
     assert "A calculator must be an xlsx" in text_of(admin.pages.get(url, follow=True), "body")
+
+
+def test_starting_from_a_spreadsheet_finds_its_calculator(tmp_path, admin):
+    page = drafts.start(admin, {"devis.xlsx": save(tmp_path).read_bytes()})
+
+    assert "devis Calculateur de devis reference, quantite → total_ht" in text_of(page)
