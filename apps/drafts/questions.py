@@ -9,6 +9,7 @@ from django.utils.translation import get_language
 from apps.drafts.surveys import Findings
 from hns import i18n
 from hns.doubts import Doubt, Kind, Reading, word
+from hns.doubts import doubt as new_doubt
 from hns.manifest.tables import Table
 from hns.survey.answers import answered, choices
 
@@ -25,7 +26,8 @@ class Question:
 
     @property
     def id(self) -> str:
-        about = (self.tables, self.doubt["kind"], self.doubt["key"].split(":", 2)[2])
+        """Doubts that one answer settles, such as a table's hidden rows, are one question."""
+        about = (self.tables, new_doubt(self.doubt["kind"], Reading.NONE, value=self.doubt["value"])["key"])
         return hashlib.sha256(repr(about).encode()).hexdigest()[:12]
 
     @property

@@ -170,8 +170,10 @@ def _with_kind(declaration: dict[str, Any], sample: DraftFile) -> dict[str, Any]
 def _with_proposals(declaration: dict[str, Any], sample: DraftFile) -> dict[str, Any]:
     """The declaration's tables and calculators, and those that the survey proposes for this file."""
     plan = Plan.model_validate(sample.survey)
+    # Among several files, "dupont" says more than "tarif".
+    only_name = sample.kind if len(plan.included) == 1 else ""
     proposed: dict[str, Mapping[str, Declaration]] = {
-        "tables": {table.name: table.declaration() for table in plan.included},
+        "tables": {only_name or table.name: table.declaration() for table in plan.included},
         "calculators": plan.calculators,
     }
     parts = {part: dict(declaration.get(part, {})) for part in READERS}

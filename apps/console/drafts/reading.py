@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
 
+from django.utils.translation import get_language
+
 from apps.console.nodes.cells import Shown, show_row, show_value
 from apps.core.actors import Actor
 from apps.drafts.models import Draft, Trial
@@ -13,9 +15,10 @@ from apps.drafts.surveys import Findings, Found, left_out_columns, marks, survey
 from apps.drafts.trials import first_rows, import_samples
 from apps.sandbox import versions
 from apps.sandbox.errors import SandboxUnavailable, ScriptFailed
-from hns import report
+from hns import i18n, report
 from hns.declared.package import Declared
 from hns.doubts import Doubt, Kind
+from hns.formulas.compiling import WORD
 from hns.manifest.tables import Table
 from hns.reader.values import ERROR_TEXT
 from hns.text import squeeze
@@ -52,7 +55,8 @@ class TableView:
     def headings(self) -> list[tuple[str, str, bool]]:
         """Each column's name, its unit, and whether it holds numbers."""
         numbers = {self.rows.names[at] for row in self.rows.cells for at, cell in enumerate(row) if cell.is_number}
-        return [(name, self.units.get(name, ""), name in numbers) for name in self.rows.names]
+        # A percentage is stored as a fraction, which the sign would belie.
+        return [(name, self.units.get(name, "").removeprefix("%"), name in numbers) for name in self.rows.names]
 
     @property
     def left_out(self) -> list[str]:
@@ -117,11 +121,9 @@ class Reading:
         if {each.file_id for each in self.draft.files.all()} <= {each.file_id for each in earlier.version.files.all()}:
             return []
         news = (Kind.NEW_SHEET, Kind.NEW_COLUMN, Kind.LOST_COLUMN, Kind.NEW_NOTE, Kind.LOST_NOTE, Kind.NEW_SECTION)
-        return [
-            doubt
-            for doubt in report.new_doubts(earlier.report, self.report)
-            if doubt["kind"] in news and not self._is_taken_up(doubt)
-        ]
+        with i18n.speaking(get_language()):
+            doubts = report.new_doubts(earlier.report, self.report)
+        return [doubt for doubt in doubts if doubt["kind"] in news and not self._is_taken_up(doubt)]
 
     @property
     def remedies(self) -> list[Remedy]:
@@ -158,9 +160,7 @@ class Reading:
         for row in skipped:
             by_reason[row["reason"]].append(row["row"])
         if preview := self._previews.get(name):
-            rows = Rows(
-                [column.name for column in preview.columns], [show_row(row, preview.columns) for row in preview.rows]
-            )
+            rows = _as_imported(preview, table)
         else:
             rows = self._as_surveyed(table, found) if found else Rows(list(units), [])
         return TableView(name, table, found, units, rows, count, notes, list(by_reason.items()))
@@ -173,3 +173,12 @@ class Reading:
         return Rows(
             list(places), [[show_value(row.cells[at], is_number=False) for at in places.values()] for row in first]
         )
+
+
+def _as_imported(preview: versions.Preview, table: Table) -> Rows:
+    """A word that is treated as empty stands in its cell, as in the file."""
+    words = {name + WORD for name, column in table.columns.items() if column.empty}
+    every = [column.name for column in preview.columns]
+    names = [name for name in every if name not in words]
+    rows = (dict(zip(every, show_row(row, preview.columns), strict=True)) for row in preview.rows)
+    return Rows(names, [[row[name] if row[name].text else row.get(name + WORD, row[name]) for name in names] for row in rows])

@@ -1,9 +1,10 @@
 """The page of one table of a draft, and of a union."""
 
+from contextlib import nullcontext
 from typing import Any
 
 from django.contrib import messages
-from django.http import Http404, HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.utils.translation import gettext as _
@@ -30,16 +31,16 @@ def table_url(draft: Draft, name: str) -> str:
 def show(request: HttpRequest, draft: Draft, name: str = "") -> HttpResponse:
     """Without a name, a new union."""
     actor = actor_of(request)
-    if request.method == "POST":
-        with revision.locked():
-            draft.refresh_from_db()
-            form = _form(request, draft, name)
-            is_saved = form.is_valid() and _save(actor, draft, form)
+    with revision.locked() if request.method == "POST" else nullcontext():
         draft.refresh_from_db()
-        if is_saved:
-            return _go_on(request, draft, form)
-    else:
+        if name and name not in draft.manifest.tables:
+            messages.warning(request, _("The table %(name)s was renamed or left out meanwhile.") % {"name": name})
+            return redirect(draft)
         form = _form(request, draft, name)
+        is_saved = form.is_valid() and _save(actor, draft, form)
+    draft.refresh_from_db()
+    if is_saved:
+        return _go_on(request, draft, form)
     reading = Reading(actor, draft, rows=ROWS_SHOWN)
     context = {
         "title": name or _("Put tables together"),
@@ -69,8 +70,6 @@ def treat_as_empty(request: HttpRequest, draft: Draft, name: str) -> HttpRespons
 
 def _form(request: HttpRequest, draft: Draft, name: str) -> BaseTableForm:
     manifest = draft.manifest
-    if name and name not in manifest.tables:
-        raise Http404
     if not name or manifest.tables[name].union:
         return UnionForm(posted(request), manifest, name)
     found = Findings(draft).declared.get(name)

@@ -67,6 +67,7 @@ def first_answer(request: Any, pk: int) -> HttpResponse:
     context: dict[str, Any] = {
         "title": _("%(package)s is on the pipeline %(pipeline)s") % {"package": node.package, "pipeline": pipeline},
         "node": node,
+        "caller": caller,
         "tools": tools,
         "common_url": common_mcp_url(),
         "may_make_keys": may_make_keys(actor),
@@ -85,7 +86,7 @@ def first_answer(request: Any, pk: int) -> HttpResponse:
         if request.method == "POST" and not wants_key:
             form = ArgumentsForm.posted(tool.input_schema, request.POST)
             context |= outcome_of_call(pipeline.slug, tool.name, form.arguments, caller) if form.is_valid() else {}
-        context |= {"tool": tool, "form": form}
+        context |= {"tool": tool, "form": form, "has_more": not all(part.is_required for part in form.root.children[1:])}
     return render(request, "console/packages/first_answer.html", context)
 
 

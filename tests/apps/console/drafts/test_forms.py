@@ -78,6 +78,7 @@ def test_each_doubt_is_asked_and_its_answer_kept(admin):
 
     rows = [HEADERS[:3], *(row[:3] for row in ROWS)]
     page = start(admin, {"plants.xlsx": workbook(Plants=rows, hidden_rows=[3])})
+    assert text_of(page, "#questions").count("hidden or filtered out") == 1
     assert "Answer the questions" in text_of(save_version(page), ".messagelist")
     question = next(name for name, sent in form_of(page, "next").values.items() if not sent)
     save_version(page, **{question: "left_out"})
