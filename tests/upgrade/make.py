@@ -114,8 +114,9 @@ class Company:
         """Emma's own, shared just long enough for an administrator to put it on Hugo's pipeline. No file follows."""
         browser = Visitor(self.installation).sign_in("emma")
         file = ("catalogue.xlsx", company.catalogue(49.9))
-        columns = browser.submit("/admin/packages/package/spreadsheet/", files={"file": file}).headers["Location"]
-        assert browser.submit(columns, name="catalogue", submit="", **{"sheet0-3-include": None}).is_redirect
+        draft = browser.submit("/admin/packages/package/spreadsheet/", files={"file": file}).headers["Location"]
+        assert browser.submit(f"{draft}tables/meubles/", **{"column-cout-who": "nobody"}).is_redirect
+        assert browser.submit(draft, name="catalogue", version="").is_redirect
         self.approve("catalogue", "1.0.0")
         self.emma.post(f"{SALES}/nodes/", slug="catalogue", package="catalogue")
         self.admin.patch("packages/catalogue/", is_shared=True)

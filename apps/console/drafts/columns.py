@@ -85,6 +85,7 @@ class ColumnRow:
             TYPES[column.type],
             column.key and _("key"),
             column.places is not None and places % {"count": column.places},
+            column.fill_down and _("filled down"),
             column.open and _("empty means no limit"),
         ]
         return [part for part in parts if part]
@@ -157,6 +158,7 @@ class ColumnRow:
             return found | {"formula": fields.FormulaField(label=_("Formula"))}
         if not column.section:
             found["empty"] = fields.LinesField(label=_("Words to treat as empty, one a line"))
+            found["fill_down"] = forms.BooleanField(label=_("An empty cell takes the value above it"), required=False)
         if column.header:
             found["header"] = fields.LinesField(label=_("Its header, one spelling a line"), required=True)
         return found

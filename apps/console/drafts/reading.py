@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -106,11 +106,12 @@ class Reading:
 
     @cached_property
     def tables(self) -> dict[str, TableView]:
-        declared = Declared(self.manifest).tables
-        return {
-            name: self._view(name, {each: column.declared.unit for each, column in declared[name].columns.items()})
-            for name in self.manifest.tables
-        }
+        views: dict[str, TableView] = {}
+        for name, table in Declared(self.manifest).tables.items():  # unions come last
+            view = self._view(name, {each: column.declared.unit for each, column in table.columns.items()})
+            members = [views[member.name] for member in table.members]
+            views[name] = replace(view, rows=_one_of_each(members, list(table.columns))) if members else view
+        return views
 
     @property
     def news(self) -> list[Doubt]:
@@ -181,4 +182,12 @@ def _as_imported(preview: versions.Preview, table: Table) -> Rows:
     every = [column.name for column in preview.columns]
     names = [name for name in every if name not in words]
     rows = (dict(zip(every, show_row(row, preview.columns), strict=True)) for row in preview.rows)
-    return Rows(names, [[row[name] if row[name].text else row.get(name + WORD, row[name]) for name in names] for row in rows])
+    return Rows(
+        names, [[row[name] if row[name].text else row.get(name + WORD, row[name]) for name in names] for row in rows]
+    )
+
+
+def _one_of_each(members: list[TableView], names: list[str]) -> Rows:
+    """A union's rows: the first of each of its tables."""
+    firsts = (dict(zip(each.rows.names, row, strict=True)) for each in members for row in each.rows.cells[:1])
+    return Rows(names, [[row.get(name, Shown("", is_number=False)) for name in names] for row in firsts])

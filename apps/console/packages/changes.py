@@ -11,7 +11,7 @@ from apps.console.drafts.table_forms import DATE_ORDERS, ROWS
 from apps.drafts.surveys import marks
 from hns.manifest import Manifest
 from hns.manifest.base import Declaration
-from hns.manifest.calculators import Calculator, Placed
+from hns.manifest.calculators import Calculator, Output, Placed
 from hns.manifest.tables import Column, Table
 
 
@@ -47,8 +47,9 @@ def _calculator(before: Calculator | None, after: Calculator) -> Iterator[Change
     yield from _cells(
         before.inputs if before else {}, after.inputs, _("Agents will now fill in %(name)s, at %(cell)s.")
     )
-    outputs = _cells(before.outputs if before else {}, after.outputs, _("Agents will now get %(name)s, from %(cell)s."))
-    yield from (change._replace(discloses=True) for change in outputs)
+    yield from _cells(
+        before.outputs if before else {}, after.outputs, _("Agents will now get %(name)s, from %(cell)s.")
+    )
     for name, output in after.outputs.items():
         if output.only_for and not (before and name in before.outputs):
             yield Change(_("Only “%(audience)s” gets %(name)s.") % {"audience": output.only_for, "name": name})
@@ -56,11 +57,12 @@ def _calculator(before: Calculator | None, after: Calculator) -> Iterator[Change
 
 def _cells(before: Mapping[str, Placed], after: Mapping[str, Placed], new: str) -> Iterator[Change]:
     for name, placed in after.items():
+        is_read = isinstance(placed, Output)
         if name in before:
             changes = _settings(before[name], placed, _all_keys(type(placed)))
-            yield from (Change(f"{name} — {change.sentence}") for change in changes)
+            yield from (Change(f"{name} — {change.sentence}", is_read) for change in changes)
         else:
-            yield Change(new % {"name": name, "cell": placed.cell or placed.range})
+            yield Change(new % {"name": name, "cell": placed.cell or placed.range}, is_read)
     yield from (Change(_("%(name)s is removed.") % {"name": name}) for name in before if name not in after)
 
 
@@ -181,6 +183,7 @@ def _column(old_name: str, before: Column, name: str, after: Column) -> Iterator
         "key": _("Part of the key"),
         "optional": _("May be empty"),
         "open": _("An empty cell means “no limit”"),
+        "fill_down": _("An empty cell takes the value above it"),
         "ends": _("Where two bands touch"),
     }
     for change in _settings(before, after, _all_keys(Column, but="only_for formula") | labels):

@@ -86,7 +86,11 @@ def first_answer(request: Any, pk: int) -> HttpResponse:
         if request.method == "POST" and not wants_key:
             form = ArgumentsForm.posted(tool.input_schema, request.POST)
             context |= outcome_of_call(pipeline.slug, tool.name, form.arguments, caller) if form.is_valid() else {}
-        context |= {"tool": tool, "form": form, "has_more": not all(part.is_required for part in form.root.children[1:])}
+        context |= {
+            "tool": tool,
+            "form": form,
+            "has_more": not all(part.is_required for part in form.root.children[1:]),
+        }
     return render(request, "console/packages/first_answer.html", context)
 
 

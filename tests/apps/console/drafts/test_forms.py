@@ -1,15 +1,28 @@
 """From a spreadsheet to a version, and back into the forms."""
 
+import io
 import zipfile
 
 import pytest
+import tomli_w
 
 from apps.core import files
 from apps.core.actors import Actor
 from apps.drafts.models import Draft
 from apps.drafts.submitting import submit_draft
 from apps.packages.models import PackageVersion
-from tests.support.drafts import COLUMNS, adjust, draft_of, press, save_version, start, uploads, workbook
+from tests.support.drafts import (
+    COLUMNS,
+    DECLARATION,
+    PLANTS,
+    adjust,
+    draft_of,
+    press,
+    save_version,
+    start,
+    uploads,
+    workbook,
+)
 from tests.support.pages import form_of, text_of
 from tests.support.people import PIPELINE
 
@@ -109,6 +122,7 @@ def test_a_change_that_cannot_work_is_explained_and_what_was_typed_stays(admin, 
     assert Draft.objects.get().declaration == draft.declaration
 
 
+@pytest.mark.recovery
 def test_files_are_added_crossed_computed_and_put_together(admin):
     page = start(admin, {"hill.csv": b"Code;Price\nA1;10\nB2;4\nC3;7\n"})
     rates = [("Client", "Ferns", "Trees"), ("K1", 0.1, 0.2), ("K2", 0.15, 0.05), ("K3", 0.3, 0.25)]
@@ -116,7 +130,8 @@ def test_files_are_added_crossed_computed_and_put_together(admin):
     draft = page.request["PATH_INFO"]
     page = press(admin.pages.get(f"{draft}files/"), "add", file=uploads(more))
     assert "A1 90 9 " in text_of(adjust(page, "dale", new_name="price", new_formula="=box / 10"), ".preview")
-    form_of(admin.pages.get(f"{draft}union/"), "union").send(name="offers", union=["hill", "dale"])
+    page = form_of(admin.pages.get(f"{draft}union/"), "union").send(follow=True, name="offers", union=["hill", "dale"])
+    assert text_of(page, "#table-offers .preview") == "code price A1 10 A1 9"
 
     adjust(page, "rates", trees__who="nobody")
     assert "cells of Trees, which you withhold" in text_of(adjust(page, "rates", is_crossed="on"), ".messagelist")
@@ -136,6 +151,7 @@ def test_another_row_of_headers_is_read_again(admin):
     assert text_of(adjust(page, "plants", header_row="2"), ".preview").startswith("code price A1 10 ")
 
 
+@pytest.mark.recovery
 def test_a_draft_neither_takes_over_a_package_of_its_name_nor_undoes_a_colleague_s_version(admin, editor, pipeline):
     first = submit_draft(actor=Actor.of(editor.user), draft=draft_of(editor))
     refused = save_version(admin.pages.get(draft_of(admin, title="Mine").get_absolute_url()))
@@ -170,3 +186,17 @@ def test_nothing_that_was_left_out_reaches_another_editor(admin, editor, pipelin
     seen = editor.pages.get(f"{root}change/").text + editor.get("packages/plants/versions/").text
     assert "search_plants" in seen
     assert [text for text in ("Cost", "top secret", "Secrets", "54321", "Fern") if text in seen] == []
+
+
+def test_editing_an_uploaded_package_keeps_its_code(admin):
+    code = 'import hns\n\n\n@hns.tool\ndef hello() -> str:\n    """Greets."""\n    return "Hello"\n'
+    with zipfile.ZipFile(content := io.BytesIO(), "w") as zipped:
+        zipped.writestr("hns.toml", tomli_w.dumps(DECLARATION))
+        zipped.writestr("package.py", code)
+    [archive, sample] = uploads({"plants.zip": content.getvalue(), "plants.csv": PLANTS.encode()})
+    page = admin.pages.post("/admin/packages/package/add/", {"file": archive, "samples": sample}, follow=True)
+
+    page = save_version(press(page, "edit"), title="Plants")
+
+    assert "Read the code first" in text_of(page)
+    assert (latest().version, "hello" in latest().tool_names) == ("1.1.0", True)
