@@ -183,6 +183,7 @@ def _with_proposals(declaration: dict[str, Any], sample: DraftFile) -> dict[str,
                 names.identifier(f"{name} {sample.kind}", fallback="data", taken=readers) if name in readers else name
             )
             readers[free] = reader.model_copy(update={"file": sample.kind or None}).declared()
+    parts["tables"] |= {name: table.declared() for name, table in plan.declarations().items() if table.union}
     return parts
 
 

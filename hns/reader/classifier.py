@@ -106,7 +106,8 @@ class Classifier:
             return False
         goes_on = row.follows is Outcome.UNFILLED
         if not said:
-            return goes_on or any(column in row.lacks and column not in row.own for column in shape.wordy)
+            has_no_name = shape.naming in row.lacks and shape.naming not in row.own
+            return (goes_on or has_no_name) and row.own.get(shape.columns[0], DASHES[0]) in DASHES
         ranks = [show(line.cells.get(said[0], "")) for line in [*shape.sample[:2], row.line]]
         is_ranked = said == shape.columns[:1] and ranks[:2] == ["1", "2"] and ranks[-1].isdecimal()
         if not is_ranked or all(column in row.own for column in shape.wordy):

@@ -51,7 +51,7 @@ class Findings:
             self.total_names[line.number] = row.name
         if outcome in (Outcome.TOTAL, Outcome.NOTE):
             self.last_own_row = line.number
-        if reason := _reason(outcome):
+        if outcome is not Outcome.DATA and (reason := _reason(outcome)):
             self.report.skip(line.number, reason)
         if outcome is Outcome.TITLE:
             _keep(self.titles, (verdict, line))
@@ -128,8 +128,6 @@ def _keep(kept: list[T], item: T) -> None:
 
 
 def _reason(outcome: Outcome) -> str:
-    if outcome is Outcome.DATA:
-        return ""
     reasons = {
         Outcome.TOTAL: _("total row"),
         Outcome.TITLE: _("section title"),

@@ -15,6 +15,7 @@ from hns.text import fold
 _NOT_GIVEN = {*DASHES, "--", "n/a", "na", "n.a.", "nc", "n.c.", "n/c", "nd", "n.d.", "n/d", "null", "none", "nan"}
 _TRUTHS = {"oui", "non", "yes", "no", "vrai", "faux", "true", "false"}
 _ON_REQUEST = re.compile(r"\b(devis|demande|consulter|request|call|quote|poa|tbd|tbc)\b")
+_TWO_NUMBERS = re.compile(r"\d\D+\d")
 _DIGIT = re.compile(r"\d")
 
 
@@ -43,6 +44,8 @@ def _kind_of_text(text: str) -> Kind:
         return Kind.TRUTH if fold(text) in _TRUTHS else Kind.NUMBER if read_number(text) else Kind.TEXT
     if read_number(text):
         return Kind.NUMBER
+    if not _TWO_NUMBERS.search(text):  # spares most names a slow refusal
+        return Kind.TEXT
     if is_date(text, "dmy") or is_date(text, "mdy"):
         return Kind.DATE
     return Kind.TIME if re.fullmatch(r"\d\d?:\d\d(:\d\d)?", text) else Kind.TEXT

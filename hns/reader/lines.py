@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from hns.reader.books import Chunk, Sheet
 from hns.reader.places import Area, Place
-from hns.reader.values import Raw, show, tidy
+from hns.reader.values import Raw, is_unreadable, plain, show, tidy
 
 _RULE = re.compile(r"[-=_*+]{2,}")
 _REACH = 1000  # rows, empty or not, that are looked at below another
@@ -40,13 +40,19 @@ def line_of(number: int, row: list[Raw], borrowed: dict[int, Place], area: Area,
     cells = {
         column: value
         for column, raw in enumerate(row[area.left : area.right + 1], area.left)
-        if raw != "" and column not in unseen and (value := tidy(raw) if type(raw) is str else raw) != ""
+        if raw != "" and column not in unseen and (value := _comparable(raw)) != ""
     }
     if not borrowed:
         return Line(number, cells, cells, {})
     merged = {column: origin for column, (_row, origin) in borrowed.items() if origin != column and column in cells}
     cells = {column: raw for column, raw in cells.items() if column not in merged}
     return Line(number, cells, {column: raw for column, raw in cells.items() if column not in borrowed}, merged)
+
+
+def _comparable(raw: Raw) -> Raw:
+    if type(raw) is str:
+        return tidy(raw)
+    return plain(raw) if is_unreadable(raw) else raw  # calamine's error cells cannot be hashed
 
 
 def lines_of(sheet: Sheet, area: Area, unseen: Collection[int] = ()) -> Iterator[Line]:

@@ -200,7 +200,9 @@ class Screen:
                 suspects.add(index)
         # A row with one value at most has a gap in one of any two columns.
         fullest = sorted(self._read, key=lambda column: strips[column].gaps)[:2]
-        for column in {*fullest, *shape.usual, *self.needed}:
+        # Far down a table that has had no total, a column that is now often empty has merely become optional.
+        usual = (at for at in shape.usual if self._classifier.context.total_count or strips[at].gaps * 10 < count)
+        for column in {*fullest, *usual, *self.needed}:
             if strips[column].gaps:
                 suspects.update(index for index, raw in enumerate(strips[column].values) if raw == "")
         if strips[fullest[0]].gaps:  # a block's last rows

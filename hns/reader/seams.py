@@ -22,6 +22,8 @@ class Seams:
         self._until = squeeze(until or "")
         self._has_sections = has_sections
         self._header_rows = [self._texts(line) for line in header.lines]
+        kinds = {kind_of(raw) for line in header.lines for raw in line.cells.values()}
+        self._may_head_with_numbers = bool(until) or Kind.NUMBER in kinds
         # A printed report heads each page as it did the first, with another page number.
         self._banners = {_outline(line) for line in header.above if 1 < len(line.cells) <= len(header.texts) / 2}
 
@@ -33,6 +35,8 @@ class Seams:
 
     def as_header(self, row: Clues) -> Outcome | None:
         """Whether it is the header again, the header with a section's title in its first cell, or the next table's."""
+        if row.amounts and not self._may_head_with_numbers:
+            return None
         texts = self._texts(row.line)
         if texts in self._header_rows and Kind.TEXT in map(kind_of, row.own.values()):
             return Outcome.REPEATED_HEADER

@@ -10,7 +10,9 @@ from hns.doubts import Doubt, Kind, Reading
 from hns.errors import Error, Problem, describe
 from hns.file import File
 from hns.i18n import gettext as _
+from hns.money import DIGITS
 from hns.reader.cells import Block
+from hns.reader.converters import SHORTENED
 from hns.reader.places import column_of
 from hns.reader.values import ERROR_TEXT, show
 from hns.report import collect
@@ -100,12 +102,24 @@ def _guess_at(cell: str, guesses: Sequence[Guess], table: TablePlan) -> Guess | 
 def likely_key(guesses: Sequence[Guess], across: Sequence[Guess] = ()) -> list[Guess]:
     """A column of codes, else the fewest leading columns that tell the rows apart. Amounts identify nothing."""
     full = [guess for guess in guesses if guess.values and None not in guess.values]
-    usable = [guess for guess in full if guess.kind not in ("number", "yes_no") and not guess.is_demoted]
+    usable = [guess for guess in full if guess.kind not in ("number", "yes_no") and _is_intact(guess)]
     leading = [guess for guess in usable if guess in guesses[:_KEY_COLUMNS]]
     candidates = [[guess] for guess in usable if guess.kind == "text" and names_an_identifier(guess.plan.header)]
     if leading and leading[0] in guesses[:2]:
         candidates += [[leading[0], *others] for size in range(3) for others in combinations(leading[1:], size)]
     return next(([*key, *across] for key in candidates if _is_unique([*key, *across])), [])
+
+
+def _is_intact(guess: Guess) -> bool:
+    """A key refuses codes that the spreadsheet has shortened, or taken for dates."""
+    if guess.kind != "text":
+        return True
+    is_mangled = any(
+        type(raw) is not str and not (type(raw) in (int, float) and abs(raw) < 10**DIGITS) for raw in guess.cells
+    )
+    return not (
+        guess.is_demoted or is_mangled or any("+" in code and SHORTENED.fullmatch(code) for code in guess.values)
+    )
 
 
 def why_no_key(guess: Guess) -> str:

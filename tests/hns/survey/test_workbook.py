@@ -134,6 +134,7 @@ def test_one_odd_cell_far_down_keeps_its_column_as_text_and_is_named(table, usua
         ([["Nom", "Code postal"], ["Aubry", 59000], ["Bel", 64000]], ["Nom"]),
         ([["Zone", "Colis", "Prix"], ["Nord", "S", 1], ["Nord", "L", 2], ["Sud", "S", 3]], ["Zone", "Colis"]),
         ([["Zone", "Prix"], ["Nord", 1], ["Nord", 2]], []),
+        ([["Code", "Prix"], ["A1", 1], [date(2027, 3, 1), 2], ["B2", 5]], []),
         ([["Code", "Prix", "Poids"], ["A", 1, 1], [None, 2, 2]], []),
     ],
 )
