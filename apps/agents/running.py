@@ -27,7 +27,7 @@ def run_agent(
     """
     from apps.agents.sessions import Session
 
-    async def run(language: str) -> Run:
+    async def run(language: str | None) -> Run:
         with translation.override(language):  # the caller's, which does not follow it to the loop's thread
             return await Session(pipeline, task, on_event).run(version, context)
 
