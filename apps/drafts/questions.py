@@ -41,7 +41,7 @@ def questions_of(findings: Findings, report: dict[str, Any]) -> list[Question]:
     doubts = [(name, doubt) for name, found in findings.declared.items() for doubt in found.plan.doubts]
     doubts += [(doubt["table"], doubt) for doubt in report.get("doubts", ())]
     questions: dict[str, Question] = {}
-    with i18n.speaking(get_language()):
+    with i18n.speaking(get_language() or ""):
         for name, doubt in doubts:
             concerned = _concerned(name, doubt, tables)
             is_asked = any(each.is_open and each.doubt["key"] == doubt["key"] for each in questions.values())

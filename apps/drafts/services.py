@@ -23,7 +23,7 @@ GONE = note("Nothing was done, because this changed after you opened the page. L
 
 def checked(declaration: dict[str, Any]) -> Manifest:
     """Raises Faulty, in the reader's language, unless the engine could serve this."""
-    with i18n.speaking(get_language()):
+    with i18n.speaking(get_language() or ""):
         return Declared(parse_manifest(declaration)).manifest
 
 
@@ -40,6 +40,7 @@ def create_draft(
     if base:
         rights.require_access_to_files(actor, base.package)
     manifest = checked(declaration)
+    assert actor.user_id, "Only a person fills in forms."
     with revision.locked():
         draft = Draft.objects.create(author_id=actor.user_id, base=base, declaration=manifest.declared())
         draft.files.add(*samples, bulk=False)

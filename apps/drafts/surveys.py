@@ -36,7 +36,7 @@ class Findings:
     @cached_property
     def declared(self) -> dict[str, Found]:
         """Where each declared table stands, if the survey saw it."""
-        manifest, matched = self.draft.manifest, {}
+        manifest, matched = self.draft.manifest, dict[str, Found]()
         first_kind = next(iter(manifest.kinds))
         for sample, survey in self.surveys.items():
             own = {name: each for name, each in manifest.tables.items() if (each.file or first_kind) == sample.kind}

@@ -23,7 +23,7 @@ class SpreadsheetsField(forms.FileField):
     def __init__(self, **options: Any) -> None:
         super().__init__(max_length=255, widget=SeveralFilesInput(SPREADSHEETS), **options)
 
-    def clean(self, data: Any, initial: Any = None) -> list[UploadedFile]:
+    def clean(self, data: Any, initial: Any = None) -> "list[UploadedFile[bytes]]":
         if len(data or ()) > MAX_FILES:
             raise forms.ValidationError(_("A package takes up to %(limit)d files."), params={"limit": MAX_FILES})
         cleaned = [forms.FileField.clean(self, each) for each in data or [None]]
@@ -79,11 +79,11 @@ class FormulaField(forms.CharField):
         super().__init__(max_length=2000, widget=forms.TextInput({"spellcheck": "false"}), **options)
 
     def clean(self, value: Any) -> str:
-        return as_stored(super().clean(value).removeprefix("="), get_language()[:2])
+        return as_stored(super().clean(value).removeprefix("="), (get_language() or "")[:2])
 
 
 def shown_formula(formula: str) -> str:
-    return as_shown(formula, get_language()[:2])
+    return as_shown(formula, (get_language() or "")[:2])
 
 
 def without_blanks(keys: dict[str, Any]) -> dict[str, Any]:

@@ -102,8 +102,8 @@ def show(request: HttpRequest, draft: Draft) -> HttpResponse:
         "answered_questions": form.asked(is_open=False),
         "warnings": [each.text for each in form.questions if not each.choices] + [d["message"] for d in reading.news],
         "files": files_of(draft),
-        "number": next_number(draft),
-        "rival": rival(draft),
+        "number": next_number(actor, draft),
+        "rival": rival(actor, draft),
     }
     return render(request, "console/drafts/overview.html", context)
 
@@ -119,7 +119,7 @@ def _go_on(request: HttpRequest, draft: Draft) -> HttpResponse:
     if address := request.POST.get("include"):
         return redirect(table_url(draft, include_table(actor=actor, draft=draft, address=address)))
     if "version" in request.POST:
-        newer = rival(draft)
+        newer = rival(actor, draft)
         replaces = newer if newer and request.POST.get("replaces") == str(newer.pk) else None
         version = submit_draft(actor=actor, draft=draft, replaces=replaces)
         messages.success(request, _("%(version)s passed its inspection, and awaits approval.") % {"version": version})

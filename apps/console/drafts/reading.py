@@ -122,7 +122,7 @@ class Reading:
         if {each.file_id for each in self.draft.files.all()} <= {each.file_id for each in earlier.version.files.all()}:
             return []
         news = (Kind.NEW_SHEET, Kind.NEW_COLUMN, Kind.LOST_COLUMN, Kind.NEW_NOTE, Kind.LOST_NOTE, Kind.NEW_SECTION)
-        with i18n.speaking(get_language()):
+        with i18n.speaking(get_language() or ""):
             doubts = report.new_doubts(earlier.report, self.report)
         return [doubt for doubt in doubts if doubt["kind"] in news and not self._is_taken_up(doubt)]
 

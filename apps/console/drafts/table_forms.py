@@ -121,7 +121,7 @@ class TableForm(BaseTableForm):
         super().__init__(data, manifest, name)
         table = self.table
         self.columns = [
-            ColumnRow(self, table, each, column, plan and surveyed_column(each, column, plan), plan)
+            ColumnRow(self, table, each, column, surveyed_column(each, column, plan) if plan else None, plan)
             for each, column in table.columns.items()
         ]
         if plan:

@@ -107,5 +107,6 @@ def _go_on(request: HttpRequest, draft: Draft, form: BaseTableForm) -> HttpRespo
 def _audiences(manifest: Manifest) -> list[str]:
     """Those that the draft names already, to choose from."""
     tables = manifest.tables.values()
-    named = [each.only_for for table in tables for each in (table, *table.columns.values())]
-    return sorted(set(filter(None, [*named, *(table.all_rows_for for table in tables)])))
+    named = [column.only_for for table in tables for column in table.columns.values()]
+    named += [audience for table in tables for audience in (table.only_for, table.all_rows_for)]
+    return sorted(set(filter(None, named)))

@@ -154,7 +154,8 @@ def test_another_row_of_headers_is_read_again(admin):
 @pytest.mark.recovery
 def test_a_draft_neither_takes_over_a_package_of_its_name_nor_undoes_a_colleague_s_version(admin, editor, pipeline):
     first = submit_draft(actor=Actor.of(editor.user), draft=draft_of(editor))
-    refused = save_version(admin.pages.get(draft_of(admin, title="Mine").get_absolute_url()))
+    namesake = draft_of(admin, title="Mine")
+    refused = save_version(admin.pages.get(namesake.get_absolute_url()))
     assert "already named plants" in text_of(refused, ".messagelist")
 
     hers, his = (press(person.pages.get(first.get_absolute_url()), "edit") for person in (editor, admin))
@@ -163,6 +164,8 @@ def test_a_draft_neither_takes_over_a_package_of_its_name_nor_undoes_a_colleague
     assert "plants 1.1.0 was made meanwhile" in text_of(refused, ".messagelist")
     save_version(refused, replaces=latest().pk)
     assert (latest().version, latest().title) == ("1.2.0", "His")
+    save_version(admin.pages.get(namesake.get_absolute_url()), replaces=latest().pk)
+    assert (latest().version, latest().title) == ("1.3.0", "Mine")
 
 
 def test_a_file_that_is_no_spreadsheet_gets_a_reason(admin):
