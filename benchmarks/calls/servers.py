@@ -84,9 +84,12 @@ def populate(installation: Installation, *, pipelines: int = 1, users: int = 1) 
 
 def at_both_addresses(installation: Installation, pipelines: int) -> tuple[Server, Server]:
     """A member of all the pipelines calls the same tool: at its pipeline's address, and at the common one."""
-    own = populate(installation, pipelines=pipelines)
+    slugs = [f"shop-{number}" for number in range(pipelines)]
+    own = populate(installation)
     with administer(installation) as api:
-        key = add_member(api, "everywhere", [f"shop-{number}" for number in range(pipelines)])
+        for slug in slugs[1:]:
+            add_pipeline(api, slug)
+        key = add_member(api, "everywhere", slugs)
     common = replace(own, callers=[("/mcp", key)], tool="shop-0__product")
     return replace(own, callers=[("/mcp/shop-0", key)]), common
 
