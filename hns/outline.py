@@ -35,6 +35,7 @@ class Outline:
 
     table: str
     sheet: str
+    rows: int = 0
     sheets: list[str] = field(default_factory=list)  # of its file, but for the empty ones
     columns: list[str] = field(default_factory=list)  # read or not
     absent: list[str] = field(default_factory=list)
@@ -69,8 +70,9 @@ def changes(before: Outline, after: Outline, read_sheets: set[str]) -> Iterator[
     for header in _added(before.absent, after.absent, squeeze):
         if squeeze(header) in map(squeeze, before.columns):
             yield of_table(Kind.LOST_COLUMN, Reading.LEFT_OUT, value=header)
-    new_notes = [note for note in _added(before.notes, after.notes, undated) if undated(note)]
-    lost_notes = [note for note in _added(after.notes, before.notes, undated) if undated(note)]
+    earlier = [_recounted(note, before, after) for note in before.notes]
+    new_notes = [note for note in _added(earlier, after.notes, undated) if undated(note)]
+    lost_notes = [note for note in _added(after.notes, earlier, undated) if undated(note)]
     for note in new_notes:
         yield of_table(Kind.NEW_NOTE, Reading.READ, value=note)
     for note in lost_notes[len(new_notes) :]:
@@ -80,6 +82,12 @@ def changes(before: Outline, after: Outline, read_sheets: set[str]) -> Iterator[
     for kind, look in ((Kind.HIDDEN_ROWS, "hidden"), (Kind.STRUCK_ROWS, "struck")):
         if rows := _added(getattr(before, look), getattr(after, look), squeeze):
             yield of_table(kind, Reading.LEFT_OUT if look in after.skips else Reading.READ, value=rows[0])
+
+
+def _recounted(note: str, before: Outline, after: Outline) -> str:
+    """A footer such as "112 articles" follows the number of rows."""
+    recounted = re.sub(rf"(?<![\d.,]){before.rows}(?![\d.,]| ?[€$£%])", str(after.rows), note)
+    return recounted if recounted in after.notes else note
 
 
 def _added(before: list[str], after: list[str], compared: Callable[[str], str]) -> list[str]:

@@ -145,6 +145,8 @@ class Classifier:
             return TOTAL if row.label is Label.CERTAIN or is_placed_apart else LIKELY_TOTAL
         if is_last and self._heads_next_table(row):
             return Verdict(Outcome.DECORATION)
+        if self._goes_on_from_above(row, text, column):  # no note: it is for those who may see that row and column
+            return Verdict(Outcome.SECOND_LINE, is_sure=text[0].islower() or bool(row.remarks))
         if self._is_footnote(row, is_placed_apart) if is_last else self._is_remark(row):
             return Verdict(Outcome.NOTE)
         if self.has_sections and not is_last and (title := self._as_title(row, text, is_placed_apart)):
@@ -163,10 +165,9 @@ class Classifier:
 
     def _is_remark(self, row: Clues) -> bool:
         """Among the data."""
-        [(column, text)] = row.words.items()
-        if row.remarks and self._is_in_sight(row):
-            return not (self.has_sections and text[0].isalnum() and (text.isupper() or row.is_bold))
-        return self._goes_on_from_above(row, text, column)
+        if not (row.remarks and self._is_in_sight(row)):
+            return False
+        return not (self.has_sections and row.name[0].isalnum() and (row.name.isupper() or row.is_bold))
 
     def _is_in_sight(self, row: Clues) -> bool:
         return any(column in self.read or column <= row.shape.columns[0] for column in row.own)
@@ -175,10 +176,17 @@ class Classifier:
         """Whether it is the second line of a description, in a table that no title opened."""
         shape = self.context.shape
         is_under_words = column != shape.naming and shape.kinds.get(column) is Kind.TEXT and column in row.above.cells
-        if not is_under_words or column not in self.read or row.line.merged or text.isupper():
+        if (
+            not is_under_words
+            or row.follows not in (Outcome.DATA, Outcome.SECOND_LINE)
+            or column not in self.read
+            or row.line.merged
+            or text.isupper()
+            or text[0] in "*("
+        ):
             return False
         expects_titles = bool(self._title_traits) or (self.has_sections and not self.is_surveying)
-        return (text[0].islower() or not expects_titles) and not row.is_bold
+        return (text[0].islower() or bool(row.remarks) or not expects_titles) and not row.is_bold
 
     def _heads_next_table(self, row: Clues) -> bool:
         below = next(row.below(1), None)

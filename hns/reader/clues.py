@@ -28,6 +28,7 @@ class Outcome(Enum):
     TOTAL = auto()  # or any other figure that is worked out from the data
     TITLE = auto()  # of a section
     NOTE = auto()
+    SECOND_LINE = auto()  # of a description
     REPEATED_HEADER = auto()
     DECORATION = auto()  # a rule, the banner of a printed page, the next table's title
     UNFILLED = auto()  # a spare line of a form

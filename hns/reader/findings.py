@@ -49,7 +49,7 @@ class Findings:
         self.counts[outcome] += 1
         if outcome is Outcome.TOTAL and len(self.total_names) < outline.KEPT:
             self.total_names[line.number] = row.name
-        if outcome in (Outcome.TOTAL, Outcome.NOTE):
+        if outcome in (Outcome.TOTAL, Outcome.NOTE, Outcome.SECOND_LINE):
             self.last_own_row = line.number
         if outcome is not Outcome.DATA and (reason := _reason(outcome)):
             self.report.skip(line.number, reason)
@@ -66,13 +66,7 @@ class Findings:
             reading = {Outcome.DATA: Reading.READ, Outcome.UNDECIDED: Reading.NONE}.get(outcome, Reading.LEFT_OUT)
             self.doubt(Kind.TOTAL, reading, line.number, row.name)
         if outcome is Outcome.NOTE:
-            is_second_line = len(row.own) == 1 and len(row.above.own) > 1 and min(row.own) > min(row.above.own)
-            about = (
-                [f"{show(next(iter(row.above.own.values())))}:"]
-                if is_second_line and row.follows is Outcome.DATA
-                else []
-            )
-            self.note(line.number, " ".join([*about, *map(show, row.own.values())]))
+            self.note(line.number, " ".join(map(show, row.own.values())))
         elif outcome is Outcome.TOTAL:
             for remark in row.remarks:
                 if remark != row.name or not (row.label or row.amounts):
@@ -132,6 +126,7 @@ def _reason(outcome: Outcome) -> str:
         Outcome.TOTAL: _("total row"),
         Outcome.TITLE: _("section title"),
         Outcome.NOTE: _("note"),
+        Outcome.SECOND_LINE: _("second line of the row above"),
         Outcome.REPEATED_HEADER: _("repeated header"),
         Outcome.DECORATION: _("banner or rule"),
         Outcome.UNFILLED: _("line not filled in"),

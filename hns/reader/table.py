@@ -121,6 +121,7 @@ class Table(Generic[R]):
         date_order.conclude(findings, options.language)
         check_last_line(findings, last_number)
         report.skipped.sort(key=lambda skipped: skipped["row"])
+        findings.outline.rows = report.rows
         self.notes = findings.outline.notes
         for recorded, whole in zip(self._recorded, (report, findings.outline), strict=True):
             vars(recorded).update(vars(whole))  # the first reading may have stopped short

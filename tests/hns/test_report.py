@@ -47,3 +47,8 @@ def test_a_note_may_change_in_its_dates(before, after):
 def test_any_other_change_to_a_note_is_one_doubt(before, after):
     [found] = new_doubts(report(notes=[before]), report(notes=[after]))
     assert after in found["message"]
+
+
+def test_a_footer_may_count_the_rows():
+    assert new_doubts(report(rows=8, notes=["8 articles"]), report(rows=9, notes=["9 articles"])) == []
+    assert len(new_doubts(report(rows=8, notes=["Gazole 8 %"]), report(rows=9, notes=["Gazole 9 %"]))) == 1

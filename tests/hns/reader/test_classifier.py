@@ -127,6 +127,11 @@ def test_titles_and_footnotes_are_the_tables_notes(tmp_path):
     assert imported(write(tmp_path, "csv", rows))[1] == ["Tarif 2027", "Devise : EUR", "* au frais", "Port en sus"]
 
 
+def test_a_descriptions_second_line_is_no_note_and_a_name_without_its_code_is_a_doubt(tmp_path):
+    rows, notes, report = imported(write(tmp_path, "csv", [HEADER, TEA, [None, "en vrac"], HONEY, [None, "Riz"]]))
+    assert (len(rows), notes, doubts(report)) == (2, [], [("total", "5", "left_out")])
+
+
 def test_another_table_is_not_mixed_in_whether_under_or_beside(tmp_path):
     under = write(tmp_path, "csv", [*PAIRS, [], ["Clients"], ["Client", "Commandes", "Solde"], ["Aubry", 1, 500]])
     rows, notes, report = imported(under, model(*PAIRS[0]))
