@@ -38,6 +38,10 @@ class Proof:
     verdict: Verdict
 
     @property
+    def holds(self) -> bool:
+        return self.verdict == Verdict.HOLDS
+
+    @property
     def expected(self) -> Reply:
         return Reply(self.example.result, self.example.error)
 

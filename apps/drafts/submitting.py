@@ -7,6 +7,7 @@ from apps.core import revision
 from apps.core.actors import Actor
 from apps.core.errors import Refused
 from apps.core.notes import Note, note
+from apps.drafts.examples import prove_examples
 from apps.drafts.models import Draft, DraftFile
 from apps.drafts.questions import questions_of
 from apps.drafts.services import require_own
@@ -27,6 +28,8 @@ def submit_draft(*, actor: Actor, draft: Draft, replaces: PackageVersion | None 
     report = import_samples(actor=actor, draft=draft).report
     if any(question.is_open for question in questions_of(Findings(draft), report)):
         raise Refused(note("Answer the questions about your file first."))
+    if draft.manifest.examples and not all(proof.holds for proof in prove_examples(actor=actor, draft=draft)):
+        raise Refused(note("An example no longer gives its answer. Decide about it under Examples, on this page."))
     zipped = zip_of(draft, draft.manifest.model_copy(update={"version": next_number(actor, draft)}))
     samples = [Sample(sample.file, sample.name, sample.kind) for sample in _own_samples(draft)]
     version, _ = upload_package(actor=actor, content=io.BytesIO(zipped), samples=samples)

@@ -84,6 +84,14 @@ def read_bands(texts: Iterable[str], decimal: str | None = None) -> dict[str, Ba
     return bands
 
 
+def unit_of(texts: Iterable[str]) -> str:
+    """The unit that some bands are written in, as they spell it, or ""."""
+    for text in texts:
+        for unit in (part for name, part in _parts(text).items() if "_" in name):
+            return next((word for word in re.findall(r"[^\W\d]\w*", text) if fold(word) == unit), unit)
+    return ""
+
+
 def _parts(text: str) -> dict[str, str]:
     line = " ".join(fold(text[:200]).split())
     for shape in _SHAPES:

@@ -39,9 +39,15 @@ class Compute:
 
 @dataclass(frozen=True)
 class Check:
-    name: str
+    own_name: str | None
+    number: int
     term: Term
     message: str
+
+    @property
+    def name(self) -> str:
+        """Worded when it is asked for, in the language of that call."""
+        return self.own_name or _("step %(number)d") % {"number": self.number}
 
     @property
     def needs(self) -> Audiences:
@@ -136,7 +142,7 @@ class ComputedTool:
         with blamed_on((*key, "check")):
             if (term := compile_formula(step.check, self.scope())).kind != "yes_no":
                 raise Error(_("A check gives yes or no, and this is %(found)s.") % {"found": kind_name(term.kind)})
-        return Check(step.name or _("step %(number)d") % {"number": len(self.steps) + 1}, term, step.message)
+        return Check(step.name, len(self.steps) + 1, term, step.message)
 
     def _returns(self, key: Key) -> dict[str, Term]:
         returns, scope = {}, self.scope()

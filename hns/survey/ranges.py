@@ -5,7 +5,7 @@ from collections.abc import Collection
 from itertools import pairwise
 from typing import Any
 
-from hns.declared.bands import Band, Unreadable, read_bands
+from hns.declared.bands import Band, Unreadable, read_bands, unit_of
 from hns.declared.codes import read_codes
 
 _MOST_BANDS = 200
@@ -22,7 +22,8 @@ def as_bands(texts: Collection[str]) -> dict[str, Any] | None:
         return None
     if sum(band.low < band.high for band in bands) * 2 <= len(bands) or not all(map(_follow, pairwise(bands))):
         return None
-    return {"type": "band", "ends": "upper" if any(a.touches(b) for a, b in pairwise(bands)) else None}
+    keys = {"type": "band", "ends": "upper" if any(a.touches(b) for a, b in pairwise(bands)) else None}
+    return keys | {"unit": unit} if (unit := unit_of(sorted(texts))) else keys
 
 
 def _follow(pair: tuple[Band, Band]) -> bool:

@@ -11,6 +11,7 @@ from apps.console.tools.patterns import Choice, Pattern
 from apps.console.tools.showing import as_typed
 from apps.console.tools.typed import TypedTool
 from hns.declared.package import Declared
+from hns.declared.tables import Column, Table
 from hns.manifest.tools import ComputedTool
 
 
@@ -80,18 +81,14 @@ def written(pattern: Pattern, package: Declared, lookups: list[LookupForm]) -> T
 
 def _columns(package: Declared) -> Candidates:
     return {
-        name: [
-            Candidate(
-                each,
-                header_of(each, column.declared),
-                column.kind,
-                column.declared.key,
-                each in table.declared.across_names,
-            )
-            for each, column in table.columns.items()
-        ]
-        for name, table in package.tables.items()
+        name: [_candidate(table, each) for each in table.columns.values()] for name, table in package.tables.items()
     }
+
+
+def _candidate(table: Table, column: Column) -> Candidate:
+    name, declared = column.name, column.declared
+    is_across = name in table.declared.across_names
+    return Candidate(name, header_of(name, declared), column.kind, declared.unit, declared.key, is_across)
 
 
 def _results(package: Declared) -> Candidates:

@@ -173,7 +173,9 @@ class ToolForm(RowForm):
         _("The result already counts in the titles and footnotes of its tables"),
         _("Agents then do not get them, and cannot add a surcharge a second time."),
     )
-    only_for = _code(_("Only for the audience"), _("Leave it empty for everyone."))
+    only_for = _code(
+        _("Only this audience may call it"), _("An audience, such as purchasing. Leave it empty for everyone.")
+    )
 
     def __init__(self, setting: Setting) -> None:
         typed = setting.typed

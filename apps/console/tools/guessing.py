@@ -15,6 +15,7 @@ class Candidate(NamedTuple):
     name: str
     label: str
     kind: str
+    unit: str = ""
     is_key: bool = False
     is_across: bool = False  # it holds the headings of a cross table
 

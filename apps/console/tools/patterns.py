@@ -70,6 +70,7 @@ def _price(chosen: Chosen, _package: Declared) -> Json:
         rates.append(f"{discount}.{discounts['rate']}")
     if breaks := chosen.get("breaks"):
         tier = pgettext("name", "tier")
+        parameters[quantity]["unit"] = breaks.columns["least"].unit
         steps.append(breaks.find_band(tier, "least", quantity, "<=", {"reference": f"= {reference}"}))
         rates.append(f"{tier}.{breaks['rate']}")
     # A file that writes 5 for 5 % would give a negative price.
@@ -93,7 +94,7 @@ def _grid(chosen: Chosen, _package: Declared) -> Json:
         place = zone = pgettext("name", "zone")
         parameter = grid.parameter("zone")
     steps.append(grid.find_band(line, "band", weight, ">=", {"zone": f"= {zone}"}))
-    parameters = {place: parameter, weight: {"type": "number", "min": 0}}
+    parameters = {place: parameter, weight: {"type": "number", "min": 0, "unit": grid.columns["band"].unit}}
     return {"parameters": parameters, "steps": steps, "returns": {price: f"{line}.{grid['price']}"}}
 
 

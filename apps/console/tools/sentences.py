@@ -44,7 +44,9 @@ def _sections(package: Declared, name: str) -> dict[str, list[Sentence]]:
     return {
         _("It asks for"): [Sentence(each, _joined(_parameter(wanted))) for each, wanted in tool.parameters.items()],
         _("It does"): [Sentence(step.name or "", _joined(_step(step, package.tables))) for step in tool.steps],
-        _("It answers"): [Sentence(each, _formula(formula)) for each, formula in tool.returns.items()],
+        _("It answers"): [
+            Sentence(each, format_html("= {}", _formula(formula))) for each, formula in tool.returns.items()
+        ],
         _("Note"): [Sentence("", text) for text in _remarks(tool)],
     }
 

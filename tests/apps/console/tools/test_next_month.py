@@ -2,9 +2,13 @@
 
 import io
 
+import pytest
+
 from apps.core import files
+from apps.core.errors import Refused
 from apps.datasets.nodes import approve_and_place
 from apps.drafts.services import change_draft
+from apps.drafts.submitting import submit_draft
 from tests.support import quarry
 from tests.support.pages import form_of, text_of
 
@@ -35,6 +39,8 @@ def test_only_what_the_new_file_changes_is_carried_over_and_the_approver_sees_th
         form = form_of(page, "accept")
         return form.send(True, accept=form.element.find(attrs={"name": "accept"})["value"])
 
+    with pytest.raises(Refused, match="An example no longer gives its answer"):
+        submit_draft(actor=admin.actor, draft=draft)
     page = admin.pages.get(f"{draft.get_absolute_url()}examples/")
     assert text_of(page, ".badge") == "Changed by the new file As expected Another answer"
     page = accept_first(page)

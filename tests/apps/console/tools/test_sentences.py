@@ -25,7 +25,7 @@ def test_a_tool_reads_as_sentences_with_the_files_own_headers():
         "Check that poids <= 300, or else stop and say “Au-delà de 300 kg, le transport est sur devis.”",
         "secteur Find the row of Zones where Départements holds departement.",
         "tarif Find the row of Grille where Poids holds poids and Zone equals secteur.zone.",
-        "port ROUND(tarif.prix * (1 + 6.5%), 2)",
+        "port = ROUND(tarif.prix * (1 + 6.5%), 2)",
         "Agents do not get the titles and footnotes of its tables.",
     ]
     assert sentences("moins_cher")[1].endswith("whose Prix unitaire is lowest. In a tie, take the first.")
@@ -52,6 +52,6 @@ def test_beside_an_earlier_version_only_what_changed_is_marked_and_typed_text_st
     assert [line for line in sentences("port", changed, NURSERY) if line.startswith(("Before", "Now"))] == [
         "Before Check that poids <= 300, or else stop and say “Au-delà de 300 kg, le transport est sur devis.”",
         "Now Check that poids <= 300, or else stop and say “Au-delà de 300 kg, le transport est <b>sur devis</b>.”",
-        "Before port ROUND(tarif.prix * (1 + 6.5%), 2)",
-        "Now port ROUND(tarif.prix * (1 + 8%), 2)",
+        "Before port = ROUND(tarif.prix * (1 + 6.5%), 2)",
+        "Now port = ROUND(tarif.prix * (1 + 8%), 2)",
     ]

@@ -2,6 +2,7 @@
 
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 from apps.pipelines.models import Pipeline
@@ -60,6 +61,7 @@ def start_from(page, pattern):
     page.get_by_role("link", name=pattern).click()
 
 
+@pytest.mark.recovery
 def test_a_net_price_and_a_shipping_cost_are_built_from_workbooks_and_answer_over_mcp(visit, admin, server):
     page = visit("/admin/packages/package/spreadsheet/", admin, locale="fr-FR", viewport={"width": 1440, "height": 900})
     page.locator("input[name=file]").set_input_files(
@@ -106,9 +108,15 @@ def test_a_net_price_and_a_shipping_cost_are_built_from_workbooks_and_answer_ove
     try_with(page, Destination="93", Poids="12")
     expect(page.locator(".result")).to_contain_text("170")
     expect(page.locator("#outcome")).to_contain_text("Surcharge gazole")
+    expect(page.locator("#tool-parameters")).to_contain_text("Unité t")
     formula = page.locator("#tool-results").get_by_label("Formule")
+    rest(page)
+    session = page.context.cookies()
+    page.context.clear_cookies()
     formula.fill(f"=ARRONDI({formula.input_value()} * 1,065; 2)")
-    page.get_by_text("Notes et public").click()
+    expect(page.locator("#unsent")).to_be_visible()
+    page.context.add_cookies([cookie for cookie in session if "csrf" not in cookie["name"]])
+    page.get_by_text("Notes et public", exact=True).click()
     page.get_by_label("Le résultat tient déjà compte").check()
     expect(page.locator(".result")).to_contain_text("181,05")
     expect(page.locator("#outcome")).not_to_contain_text("Surcharge gazole")
