@@ -83,6 +83,9 @@ class Book:
     def is_computed(self, spot: Spot) -> bool:
         return bool(self[spot].formula) or spot in self.anchors
 
+    def is_hidden(self, spot: Spot) -> bool:
+        return any(block.holds(spot) for block in self._hidden)
+
     def shown(self, spot: Spot) -> str:
         return plain(self[spot].value, self[spot].kind, self.epoch)
 
@@ -102,7 +105,7 @@ class Book:
         self._formats = _formats(archive.xml(parts.get("styles", "")))
         listed = root.findall("{*}sheets/{*}sheet")
         self.sheets = list(archive.names)
-        self.hidden = {each.get("name", "") for each in listed if each.get("state", "visible") != "visible"}
+        self._hidden = [Block(each.attrib["name"]) for each in listed if each.get("state", "visible") != "visible"]
         # By sheet ("" for the whole workbook) and folded name.
         self.names: dict[tuple[str, str], tuple[str, str]] = {}
         for each in root.iterfind("{*}definedNames/*"):
@@ -120,8 +123,13 @@ class Book:
             for _event, element in iterparse(file):
                 if element.tag.endswith("}row"):
                     row = int(element.get("r") or row + 1)
+                    if element.get("hidden") in _YES:
+                        self._hidden.append(Block(sheet, row, bottom=row))
                     self._read_row(element, Spot(sheet, row, -1), shared)
                     element.clear()
+                elif element.tag.endswith("}col") and element.get("hidden") in _YES:
+                    left, right = (int(element.attrib[end]) - 1 for end in ("min", "max"))
+                    self._hidden.append(Block(sheet, left=left, right=right))
                 elif element.tag.endswith("}dataValidation") and element.get("errorStyle", "stop") == "stop":
                     self.validations.append(_validation(sheet, element))
         for table in (archive.xml(path) for kind, path in archive.relations(part).values() if kind == "table"):

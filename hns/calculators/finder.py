@@ -82,7 +82,7 @@ class Finder:
             for block in reading.blocks
         )
         ends = (spot for spot in sorted(single) if spot not in read or spot in self.named)
-        return [spot for spot in ends if self._is_labelled(spot) and not self._is_echo(spot)]
+        return [spot for spot in ends if self._is_labelled(spot) and not (self._is_echo(spot) or self._is_row(spot))]
 
     def _inputs(self) -> list[Spot]:
         book, spots = self.book, set()
@@ -104,13 +104,19 @@ class Finder:
     def _is_labelled(self, spot: Spot) -> bool:
         place = self.labels.place(spot)
         is_near = place is not None and (place.row == spot.row or spot.row - place.row <= 2)
-        return is_near and spot.sheet not in self.book.hidden
+        return is_near and not self.book.is_hidden(spot)  # what its owner keeps out of sight is not for agents
 
     def _is_echo(self, spot: Spot) -> bool:
         """Whether it only repeats a constant, as the printed side of a quote does."""
         blocks = self.readings[spot].blocks
         is_bare = len(expanded(self.book, spot, self.book[spot].formula)) == 1
         return is_bare and len(blocks) == 1 and not self.book.is_computed(blocks[0].corner)
+
+    def _is_row(self, spot: Spot) -> bool:
+        """Whether it stands in a list whose other rows have a number typed in its place."""
+        book, read = self.book, self._own_row(spot)
+        typed = (step for step in (-1, 1) if read and not book.is_computed(spot.moved(step)))
+        return any(all(isinstance(book[each.moved(step)].value, float) for each in (spot, *read)) for step in typed)
 
     def _is_in_line(self, formula: Spot, read: Spot) -> bool:
         """Whether the copies of this formula each read their own cell."""
@@ -156,13 +162,12 @@ class Finder:
             read = {each for spot in last for each in self._own_row(spot)}
             given = sorted(each.column for each in read if not self.book.is_computed(each))
             columns = [*given, *(spot.column for spot in last)]
-            yield Form(
-                Block(sheet, top, min(columns), bottom, max(columns)), tuple(given), tuple(columns[len(given) :])
-            )
+            computed = tuple(spot.column for spot in last if not self.book.is_hidden(spot))
+            yield Form(Block(sheet, top, min(columns), bottom, max(columns)), tuple(given), computed)
 
     def _awaits_lines(self, form: Form) -> bool:
         rows, book = form.rows, self.book
-        if not form.given or not 2 < rows.height <= MAX_LINES or rows.sheet in book.hidden:
+        if not form.given or not 2 < rows.height <= MAX_LINES or book.is_hidden(rows.corner):
             return False
         cells = [spot for column in form.given for spot in rows._replace(left=column, right=column).spots()]
         if any(map(book.is_computed, cells)):

@@ -42,7 +42,8 @@ def calculator_of(labels: Labels, found: Found, name: Namer) -> Declared:
     outputs = [(labels.of(spot), output_at(labels, spot)) for spot in found.outputs]
     for form in found.forms:
         inputs.append(("lines", lines(form, form.given, lambda block: _given(labels, list(block.spots())))))
-        outputs.append(("lines", lines(form, form.computed, lambda block: _computed(labels, block.corner))))
+        if form.computed:
+            outputs.append(("lines", lines(form, form.computed, lambda block: _computed(labels, block.corner))))
     first = next(labels.book.filled.within(Block(found.sheet, bottom=3)), None)
     is_title = first and labels.book.filled.count(Block(found.sheet, first.row, bottom=first.row)) == 1
     title = labels.book.shown(first) if first and is_title and not labels.book.is_computed(first) else ""

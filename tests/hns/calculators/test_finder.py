@@ -77,6 +77,23 @@ def test_a_price_list_with_a_rate_and_a_total_is_no_calculator(tmp_path, length)
     assert not plan.calculators
 
 
+def test_nor_is_a_list_with_one_price_worked_out(tmp_path):
+    rows = [["Réf", "Vente", "Achat"], ["A1", "=C2*3", 4], ["B2", 20, 7], ["C3", 30, 9]]
+    plan = surveyed(save(tmp_path, {"Tarif": {"A1": rows}}))
+
+    assert (plan.calculators, len(plan.included)) == ({}, 1)
+
+
+def test_what_is_hidden_is_not_proposed(tmp_path):
+    def hide(workbook):
+        workbook.worksheets()[0].set_row(10, options={"hidden": True})
+        workbook.worksheets()[0].set_column("E:F", options={"hidden": True})
+
+    book = changed(QUOTE, "Devis", A11=[["Marge", "=B4*2"]], E3=[["Coût", "=B4*3"]])
+
+    assert ports(surveyed(save(tmp_path, book, finish=hide)))[1] == ["total_ht"]
+
+
 def test_a_result_that_cannot_be_served_is_left_out_with_its_cause(tmp_path):
     plan = surveyed(save(tmp_path, changed(QUOTE, "Devis", A10=[["Tirage", "=B4*RAND()"]])))
 
