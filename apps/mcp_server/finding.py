@@ -13,7 +13,7 @@ from apps.pipelines.sources import Tool, ToolError
 from hns.errors import Error
 from hns.text import fold
 from hns.worker.arguments import validate
-from hns.worker.schema import inlined, portable
+from hns.worker.schema import Schema, inlined, portable
 
 MOST_DESCRIBED = 8
 MOST_NAMED = 300
@@ -42,7 +42,7 @@ class Relay(BaseModel):
     arguments: dict[str, Any] = Field({}, description="An object that follows the tool's input_schema.")
 
 
-_SCHEMAS = {model: inlined(model.model_json_schema()) for model in (Search, Relay)}
+_SCHEMAS: dict[type[BaseModel], Schema] = {model: inlined(model.model_json_schema()) for model in (Search, Relay)}
 _relay_schema = portable(_SCHEMAS[Relay])
 _relay_schema["properties"]["arguments"]["additionalProperties"] = True  # or clients strip what is not listed
 
