@@ -11,18 +11,31 @@ from hns.text import fold, shorten
 
 _INFINITY = Decimal("Infinity")
 
-_ABOVE = r">|plus de|au[- ]dela de|au[- ]dessus de|superieure? a|over|above|more than"
+_ABOVE = r">|plus de|\+ de|au[- ]dela de|au[- ]dessus de|superieure? a|over|above|(?:more|greater) than"
 _FROM = r">=|≥|a partir de|des|au moins|from|at least|min(?:i|imum)?\.?"
-_BELOW = r"<|moins de|en[- ]dessous de|inferieure? a|under|below|less than"
-_UP_TO = r"<=|≤|jusqu'?a|up to|at most|max(?:i|imum)?\.?"
-_OR_MORE = r"\+|(?:et|ou|and|or|&) ?(?:plus|\+|au[- ]dela|more|over|above|up)|min(?:i|imum)"
-_OR_LESS = r"(?:et|ou|and|or|&) (?:moins|less|fewer|under|below)|max(?:i|imum)?"
+_BELOW = r"<|moins de|- de|en[- ]dessous de|inferieure? a|under|below|(?:less|fewer) than"
+_UP_TO = r"<=|≤|jusqu'?a|up to(?: and including)?|at most|max(?:i|imum)?\.?"
+_OR_MORE = r"\+|plus|(?:et|ou|and|or|&) ?(?:plus|\+|au[- ]dela|more|over|above|up|greater|older)|min(?:i|imum)"
+_OR_LESS = r"(?:et|ou|and|or|&) (?:moins|less|fewer|under|below|younger)|max(?:i|imum)?"
 _SIGN = r"[€$£]"
-_NOT_A_UNIT = r"(?!(?:a|to|et|and|ou|or|max|maxi|maximum|mini|minimum|plus|env|environ|approx)\b)"
+_NOT_A_UNIT = r"(?!(?:a|to|et|and|ou|or|max|maxi|maximum|mini|minimum|plus|env|environ|approx|k)\b)"  # 10k is not 10
+_WORD_UNIT = rf"{_NOT_A_UNIT}(?:sq\.? )?[^\W\d_]+[23]?\b\.?(?:/[a-z]+[23]?)?"
+_PLURAL = re.compile(r"(?<=\w\w)(?:ie|e|y)?s?$|(?<=au)x$")
+
+# What shows that "1,000" is a thousand. A list that pads its decimals to three would not leave "500" bare.
+_BARE_HUNDREDS = re.compile(r"(?<![\d.,])\d{3}(?![\d.,])")
+_ENGLISH_THOUSANDS = re.compile(
+    r"""
+    [$£] | \b(?:to|and|or|over|under|above|below|from|than)\b
+    | ,000\ ?-\ ?\d+,999(?!\ ?[a-z]{1,2}\b)   # but for a measure, such as kg
+    | (?<![\d,])\d\d\ ?-\ ?\d,\d{3}           # 50-1,000 would run backwards
+    """,
+    re.VERBOSE,
+)
 
 
 def _unit(name: str) -> str:
-    return rf"(?: ?(?P<{name}>{_SIGN}|%|°[cf]?|{_NOT_A_UNIT}[^\W\d_]+[23]?\b\.?)(?: (?:ht|ttc))?)?"
+    return rf"(?: ?(?P<{name}>{_SIGN}|%|°[cf]?|{_WORD_UNIT})(?: (?:ht|ttc|old))?)?"
 
 
 def _amount(name: str) -> str:
@@ -33,12 +46,12 @@ _SHAPES = [
     re.compile(shape)
     for shape in (
         rf"(?:(?P<above>{_ABOVE})|{_FROM}|de|entre|between)? ?{_amount('low')} ?(?:(?:a|to|-|et|and|\.\.|{_UP_TO}) ?)"
-        rf"(?:(?P<below>{_BELOW})|{_UP_TO})? ?{_amount('high')}",
+        rf"(?:(?P<below>{_BELOW})|{_UP_TO})? ?{_amount('high')}(?: inclus| inclusive)?",
         rf"(?:(?P<above>{_ABOVE})|{_FROM}) ?{_amount('low')}",
         rf"(?:(?P<below>{_BELOW})|{_UP_TO}) ?{_amount('high')}",
         rf"{_amount('low')} ?(?:{_OR_MORE}){_unit('last_unit')}",
         rf"{_amount('high')} ?(?:{_OR_LESS})",
-        _amount("only"),
+        rf"(?!-.*[a-z]{{2}}){_amount('only')}",  # "-3 ans" is not minus three
     )
 ]
 
@@ -55,6 +68,11 @@ class Band(NamedTuple):
     includes_low: bool
     includes_high: bool
 
+    @property
+    def rank(self) -> tuple[Decimal, bool, Decimal]:
+        """What to sort bands by."""
+        return self.low, not self.includes_low, self.high
+
     def holds(self, number: Decimal | int) -> bool:
         is_on_an_end = (self.includes_low and number == self.low) or (self.includes_high and number == self.high)
         return is_on_an_end or self.low < number < self.high
@@ -69,11 +87,11 @@ def read_bands(texts: Iterable[str], decimal: str | None = None) -> dict[str, Ba
     """The bands of one column, which together show its unit and its decimal mark. Raises Unreadable."""
     written = {text: _parts(text) for text in texts}
     amounts = [parts[end] for parts in written.values() for end in ("low", "high", "only") if end in parts]
-    mark = decimal or _decimal_mark(amounts)
+    mark = decimal or _decimal_mark(amounts, "\n".join(map(_line, written)))
     units: set[str] = set()
     bands = {}
     for text, parts in written.items():
-        units |= {unit.removesuffix(".").removesuffix("s") or unit for key, unit in parts.items() if "_" in key}
+        units |= {_singular(unit) for key, unit in parts.items() if "_" in key}
         if len(units) > 1:
             raise Unreadable(text, _("“%(value)s” mixes units with the other bands. Write them all in one unit."))
         low = _number(text, parts.get("low") or parts.get("only"), mark, -_INFINITY)
@@ -92,8 +110,17 @@ def unit_of(texts: Iterable[str]) -> str:
     return ""
 
 
+def _line(text: str) -> str:
+    return " ".join(fold(text[:200]).replace("−", "-").split())
+
+
+def _singular(unit: str) -> str:
+    """Or a stem that serves as well: "copy" and "copies" are one unit."""
+    return _PLURAL.sub("", unit.removesuffix(".").replace("people", "person"))
+
+
 def _parts(text: str) -> dict[str, str]:
-    line = " ".join(fold(text[:200]).split())
+    line = _line(text)
     for shape in _SHAPES:
         if match := shape.fullmatch(line):
             return {name: part for name, part in match.groupdict().items() if part}
@@ -104,14 +131,15 @@ def _no_band(text: str) -> Unreadable:
     return Unreadable(text, _("“%(value)s” is not a band. Write it as 0 to 5, 10-19, > 100, up to 499 or 20+."))
 
 
-def _decimal_mark(amounts: list[str]) -> str:
+def _decimal_mark(amounts: list[str], lines: str) -> str:
+    """Empty if nothing tells."""
     numbers = [number for number in map(read_number, amounts) if number]
     if proven := {number.mark for number in numbers} - {""}:
         return proven.pop() if len(proven) == 1 else ""
-    # Beside "500" or "999", "1,000" is a thousand.
     separators = {mark for amount in amounts for mark in ",." if mark in amount}
-    has_hundreds = any(amount.isdigit() and len(amount) == 3 for amount in amounts)
-    return {",": ".", ".": ","}[separators.pop()] if has_hundreds and len(separators) == 1 else ""
+    if separators == {","} and (_BARE_HUNDREDS.search(lines) or _ENGLISH_THOUSANDS.search(lines)):
+        return "."
+    return "," if separators == {"."} and _BARE_HUNDREDS.search(lines) else ""
 
 
 def _number(text: str, amount: str | None, mark: str, absent: Decimal) -> Decimal:
@@ -120,5 +148,9 @@ def _number(text: str, amount: str | None, mark: str, absent: Decimal) -> Decima
     if (number := read_number(amount)) is None:
         raise _no_band(text)
     if number.is_open and not mark:
-        raise Unreadable(text, _("In “%(value)s”, the mark may be for decimals or for thousands. Write 1 000 or 1,5."))
+        cause = _(
+            "In “%(value)s”, the mark may be for decimals or for thousands. "
+            "Write 1 000 or 1,5, or give the package its decimal mark (decimal)."
+        )
+        raise Unreadable(text, cause)
     return number.readings[mark] if number.is_open else next(iter(number.readings.values()))

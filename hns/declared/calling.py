@@ -1,7 +1,8 @@
 """The `call` step: the results of another computed tool, once or for each item of a list."""
 
-from collections.abc import Mapping
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from operator import itemgetter
 from typing import Annotated, Any, Protocol
 
@@ -10,9 +11,8 @@ from pydantic import Field
 from hns.declared.parameters import Input, record_of
 from hns.declared.runs import Deferred, Run, Stopped
 from hns.errors import Error, suggest
-from hns.formulas import numbers
 from hns.formulas.compiling import Scope, compile_formula
-from hns.formulas.terms import NUMBERS, Audiences, Term, Type, kind_name, needs_of
+from hns.formulas.terms import NUMBERS, Audiences, Term, Type, Values, kind_name, needs_of
 from hns.i18n import gettext as _
 from hns.manifest.faults import Key, blamed_on
 from hns.manifest.tools import CallStep
@@ -28,12 +28,16 @@ class Lines:
     def __init__(self, name: str, inputs: "Inputs") -> None:
         self.name, self.inputs = name, inputs
 
-    def checked(self, value: Any) -> Any:
-        return value
+    def checked(self, items: list[Any]) -> list[Any]:
+        """They may be rows of a table, whose empty cells must not turn into defaults."""
+        for name, each in self.inputs.items():
+            if each.default is not None and any(item[name] is None for item in items):
+                raise Error(_("%(name)s has no value.") % {"name": f"{self.name}.{name}"})
+        return items
 
     def field(self) -> Any:
         item = record_of({name: each.field() for name, each in self.inputs.items()})
-        return Annotated[list[item], Field(min_length=1, max_length=MAX_ITEMS)]  # type: ignore[valid-type]
+        return Annotated[list[item], Field(max_length=MAX_ITEMS)]  # type: ignore[valid-type]
 
 
 Inputs = dict[str, Input | Lines]
@@ -45,9 +49,13 @@ def type_of(parameter: Input | Lines) -> Type:
     return Type("list", item=Type("row", fields={name: type_of(each) for name, each in parameter.inputs.items()}))
 
 
+def argument_key(name: str) -> str:
+    """Among the values of a run. No name can be the same, since a step may take a parameter's name."""
+    return f"({name})"
+
+
 def argument(parameter: Input | Lines) -> Term:
-    """Its key is one that no name can be, since a step may take a parameter's name."""
-    return Term(type_of(parameter), itemgetter(f"({parameter.name})"), parameter.name)
+    return Term(type_of(parameter), itemgetter(argument_key(parameter.name)), parameter.name, is_argument=True)
 
 
 class Callee(Protocol):
@@ -64,6 +72,7 @@ class CallTool:
     def __init__(self, key: Key, step: CallStep, callee: Callee, inputs: Inputs, scope: Scope) -> None:
         self.name, self.each, self.callee = step.name, step.each, callee
         self.given: dict[str, Term] = {}
+        self._may_be_blank: set[str] = set()
         for name, formula in step.arguments.items():
             with blamed_on((*key, "with", name)):
                 self._give(name, compile_formula(formula, scope))
@@ -94,33 +103,36 @@ class CallTool:
     def run(self, run: Run) -> None:
         given = run.attempt(self.name, self.needs, self._arguments)
         if self.each is None:
-            run.values[self.name] = self._call(run, given, {})
+            run.values[self.name] = self._call(run, given)
         else:
-            run.values[self.name] = results = []
-            for number, item in enumerate(run.values[f"({self.each})"], start=1):
-                try:
-                    results.append(self._call(run, given, {name: item[name] for name in self.remaining}))
-                except Stopped as error:
-                    place = _("%(list)s, line %(number)d") % {"list": self.each, "number": number}
-                    raise Stopped(_("%(place)s: %(cause)s") % {"place": place, "cause": error.message}) from None
+            lines = enumerate(run.values[argument_key(self.each)], start=1)
+            run.values[self.name] = [self._line(run, given, item, number) for number, item in lines]
         run.show(self.name, self.type, run.values[self.name])
 
-    def _call(self, run: Run, given: dict[str, Any], item: dict[str, Any]) -> Deferred:
+    def _line(self, run: Run, given: dict[str, Any], item: dict[str, Any], number: int) -> Deferred:
         """An item's own arguments stay beside its results, so that the lines of an order say what they are."""
-        inner = replace(run, veil=run.veil | self.needs, depth=run.depth + 1)
-        results = self.callee.results(inner, given | item)
-        results.update({name: value for name, value in item.items() if name not in self.callee.type.fields})
+
+        def on_this_line(compute: Callable[[], Any]) -> Any:
+            try:
+                return compute()
+            except Stopped as error:
+                place = _("%(list)s, line %(number)d") % {"list": self.each, "number": number}
+                raise Stopped.at(place, error) from None
+
+        own = {name: item[name] for name in self.remaining}
+        results: Deferred = on_this_line(partial(self._call, run, given | own))
+        results.later = {name: partial(on_this_line, compute) for name, compute in results.later.items()}
+        results.update({name: value for name, value in own.items() if name not in results.later})
         return results
 
-    def _arguments(self, values: Mapping[str, Any]) -> dict[str, Any]:
-        arguments = {}
-        for name, term in self.given.items():
-            wanted = self.callee.inputs[name]
-            value = term.compute(values) if _may_be_left_out(term, wanted, values) else term.filled(values)
-            if value is not None and wanted.kind in NUMBERS:
-                value = numbers.whole(value) if wanted.kind == "integer" else value
-            arguments[name] = value
-        return arguments
+    def _call(self, run: Run, arguments: dict[str, Any]) -> Deferred:
+        return self.callee.results(replace(run, veil=run.veil | self.needs, depth=run.depth + 1), arguments)
+
+    def _arguments(self, values: Values) -> dict[str, Any]:
+        return {
+            name: term.compute(values) if name in self._may_be_blank else term.filled(values)
+            for name, term in self.given.items()
+        }
 
     def _give(self, name: str, term: Term) -> None:
         if (wanted := self.callee.inputs.get(name)) is None:
@@ -128,16 +140,10 @@ class CallTool:
         if not _fits(term.type, type_of(wanted)):
             message = _("%(name)s must be %(expected)s, and this is %(found)s.")
             raise Error(message % {"name": name, "expected": kind_name(wanted.kind), "found": kind_name(term.kind)})
-        if isinstance(wanted, Lines):  # which may be rows of a table, with restricted columns
-            assert term.type.item
-            term = replace(term, type=term.type.needing(_all_needs(term.type)))
-        self.given[name] = term
-
-
-def _may_be_left_out(term: Term, wanted: Input | Lines, values: Mapping[str, Any]) -> bool:
-    """An argument that was left out stays so. An empty cell, though, must not turn into the callee's default."""
-    is_an_argument = f"({term.name})" in values and term.name not in values
-    return isinstance(wanted, Input) and not wanted.is_required and (is_an_argument or wanted.default is None)
+        self.given[name] = replace(term, type=term.type.needing(_needs_read(term.type, type_of(wanted))))
+        # An argument that was left out stays so. An empty cell, though, must not turn into the callee's default.
+        if not wanted.is_required and (term.is_argument or wanted.default is None):
+            self._may_be_blank.add(name)
 
 
 def _fits(given: Type, wanted: Type) -> bool:
@@ -147,8 +153,11 @@ def _fits(given: Type, wanted: Type) -> bool:
     return given.kind == wanted.kind or {given.kind, wanted.kind} == {*NUMBERS}
 
 
-def _all_needs(type_: Type) -> Audiences:
-    return type_.needs.union(*map(_all_needs, [*type_.fields.values(), *filter(None, [type_.item])]))
+def _needs_read(given: Type, wanted: Type) -> Audiences:
+    """Of a list of rows, only the fields that the callee takes count."""
+    if not (given.item and wanted.item):
+        return given.needs
+    return given.needs.union(*(_needs_read(given.item.fields[name], each) for name, each in wanted.item.fields.items()))
 
 
 def _add_lines(inputs: Inputs, name: str, remaining: Inputs) -> None:

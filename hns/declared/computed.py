@@ -7,7 +7,7 @@ from operator import itemgetter
 from typing import Any
 
 from hns.calls import Call, Caller
-from hns.declared.calling import CallTool, Inputs, argument
+from hns.declared.calling import CallTool, Inputs, argument, argument_key
 from hns.declared.finding import Find
 from hns.declared.parameters import Input
 from hns.declared.runs import Deferred, Run, Stopped
@@ -123,7 +123,7 @@ class ComputedTool:
         for name, parameter in self.inputs.items():
             if (value := arguments.get(name)) is None and parameter.is_required:
                 raise Error(_("%(name)s has no value.") % {"name": name})
-            values[f"({name})"] = parameter.default if value is None else parameter.checked(value)
+            values[argument_key(name)] = parameter.default if value is None else parameter.checked(value)
 
     def _step(self, key: Key, step: declared.Step, tables: dict[str, Table], tools: Mapping[str, Any]) -> Step:
         with blamed_on((*key, "name")):

@@ -13,7 +13,7 @@ from hns.errors import Error
 from hns.formulas.compiling import Scope, compile_formula
 from hns.formulas.terms import MOMENTS, NUMBERS, Term, Type, Values, kind_name, needs_of
 from hns.i18n import gettext as _
-from hns.manifest.faults import Fault, Faulty, Key, blamed_on
+from hns.manifest.faults import Fault, Faulty, Key, blamed_on, goes_with
 from hns.manifest.tools import FindStep
 
 MAX_ROWS = 50_000
@@ -138,8 +138,8 @@ class Find:
         if (step.highest and step.lowest) or (step.all and (self.by or step.otherwise is not None)):
             return _("Choose one of highest, lowest and all. With all, there is no otherwise.")
         if step.ties == "first" and not self.by:
-            return _("%(key)s goes with %(other)s.") % {"key": "ties", "other": "highest / lowest"}
-        if self.table.declared.rows_of and (self.by or step.otherwise is not None):
+            return goes_with("ties", "highest / lowest")
+        if self.table.owned and (self.by or step.otherwise is not None):
             return _(
                 "Each caller gets only some rows of this table, and a row that is absent must not change a price. "
                 "Remove otherwise, highest and lowest."

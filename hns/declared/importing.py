@@ -9,9 +9,10 @@ from hns.database import Database
 from hns.database.loading import INTERNAL, quote
 from hns.declared import words
 from hns.declared.finding import Find
-from hns.declared.loading import load_table, load_union, write_notes
+from hns.declared.loading import load_table, write_notes
 from hns.declared.package import Declared
 from hns.declared.tables import Column, Table
+from hns.declared.unions import load_union
 from hns.errors import Error
 from hns.file import File
 from hns.i18n import gettext as _
@@ -87,7 +88,7 @@ class Import:
             if "get" in table.declared.tools and any(column.kind == "text" for column in table.key):
                 yield index(table, tuple(table.key))
             if table.declared.rows_of:
-                yield f"{table.sql} ({table.columns[table.declared.rows_of].sql})"
+                yield f"{table.sql} ({table.owner_sql(table)})"
         for tool in self.declared.tools.values():
             finds = [step for step in tool.steps if isinstance(step, Find)]
             yield from (index(step.table, step.indexed) for step in finds if step.indexed)

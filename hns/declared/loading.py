@@ -1,23 +1,21 @@
-"""Importing a declared table: its rows, the words of its empty cells, its rounding, its formulas and its bands."""
+"""Importing a declared table: its rows, the words of its empty cells, its rounding and its formulas."""
 
 import json
 from collections.abc import Iterator, Sequence
 from datetime import date, datetime, time
 from functools import lru_cache
-from itertools import groupby, pairwise
 from typing import Any
 
 from pydantic.fields import FieldInfo
 
 from hns import money
 from hns.database import Database
-from hns.database.loading import INTERNAL, Batch, Places, quote, same_key
-from hns.database.values import SQL_TYPES, store
-from hns.declared.bands import Band, Unreadable, read_bands
-from hns.declared.codes import read_codes
+from hns.database.loading import INTERNAL, Batch, Places, same_key
+from hns.database.values import store
+from hns.declared.ranges import check_ranges, problem_at
 from hns.declared.reading import PYTHON_TYPES, field_name, open_table
-from hns.declared.tables import RANGES, Column, Table
-from hns.errors import Error, Problem, Problems, problem
+from hns.declared.tables import Column, Table
+from hns.errors import Error, Problem, Problems
 from hns.fields import Field
 from hns.file import File
 from hns.formulas import numbers
@@ -27,7 +25,6 @@ from hns.i18n import gettext as _
 from hns.reader.cells import Block, Origin
 from hns.reader.values import show
 from hns.rows import Column as Cells
-from hns.text import shorten
 
 NOTES = f"{INTERNAL}notes"
 
@@ -43,7 +40,7 @@ _REVIVERS: dict[str, Any] = {
 def load_table(db: Database, table: Table, file: File) -> tuple[int, list[str]]:
     """The number of its rows, and its titles and footnotes."""
     rows = open_table(file, table.declared, table.name)
-    loader, problems = db.new_table(table.name, list(_fields(table))), Problems()
+    loader, problems = db.new_table(table.name, list(stored_fields(table))), Problems()
     # Rounding and formulas make keys that the reader has not seen.
     reads_key = not any(column.formula or column.declared.places is not None for column in table.key)
 
@@ -55,27 +52,8 @@ def load_table(db: Database, table: Table, file: File) -> tuple[int, list[str]]:
             raise Error.listing([_repeated_key(db, table)])
 
     count = loader.insert(batches())
-    for column in table.columns.values():
-        if column.kind in RANGES:
-            _check_ranges(db, table, column)
+    check_ranges(db, table)
     return count, rows.notes if table.declared.notes else []
-
-
-def load_union(db: Database, table: Table) -> None:
-    run, fields = db.connection.execute, list(_fields(table))
-    run(f"create table {table.sql} ({', '.join(f'{quote(each.name)} {SQL_TYPES[each.kind]}' for each in fields)})")
-    run(f"create view {quote(table.name)} as select * from {table.sql}")  # for package.py
-    before = 0
-    for member in table.members:
-        held = {field.name for field in _fields(member)}
-        names = ", ".join(quote(field.name) if field.name in held else "null" for field in fields)
-        count = run(f"insert into {table.sql} select {names} from {member.sql} order by _rowid_").rowcount
-        for stretch in db.origins.stretches(member.stored_name):
-            db.origins.stretches(table.stored_name).append(stretch._replace(first=before + stretch.first))
-        before += count
-    for column in table.columns.values():
-        if column.kind == "band":
-            _read_ranges(db, table, column)  # each table may have had its own unit
 
 
 def write_notes(db: Database, notes: dict[str, list[str]]) -> None:
@@ -83,18 +61,14 @@ def write_notes(db: Database, notes: dict[str, list[str]]) -> None:
     db.connection.executemany(f"insert into {NOTES} values (?, ?)", [(n, json.dumps(t)) for n, t in notes.items()])
 
 
-def _fields(table: Table) -> Iterator[Field]:
+def stored_fields(table: Table) -> Iterator[Field]:
     def field(name: str, header: str, kind: str, *, is_key: bool = False) -> Field:
         return Field(name, Cells(header, key=is_key), FieldInfo(), PYTHON_TYPES[kind], True, (), False, False)
 
     for column in table.columns.values():
-        yield field(column.name, _header(column), column.kind, is_key=column.declared.key)
+        yield field(column.name, column.header, column.kind, is_key=column.declared.key)
         if column.word:
             yield field(column.word, column.word, "text")
-
-
-def _header(column: Column) -> str:
-    return next(iter(column.declared.headers), column.name)
 
 
 def _completed(table: Table, batch: Batch, block: Block, problems: Problems) -> Batch:
@@ -158,50 +132,4 @@ def _repeated_key(db: Database, table: Table) -> Problem:
     key = ", ".join(column.sql for column in table.key)
     select = f"select min(_rowid_), max(_rowid_), {key} from {table.sql} group by {key} having count(*) > 1"
     first, last, *values = db.connection.execute(select).fetchone()
-    return _at(db, table, last, same_key(values, _at(db, table, first, "")))
-
-
-def _at(db: Database, table: Table, rowid: int, cause: str, column: Column | None = None, value: str = "") -> Problem:
-    [((_file, sheet), [number])] = db.origins.of(table.stored_name, [rowid]).items()
-    return problem(cause, sheet=sheet, cell=str(number), column=_header(column) if column else "", value=value)
-
-
-def _read_ranges(db: Database, table: Table, column: Column) -> dict[str, Any]:
-    select = f"select {column.sql}, min(_rowid_) from {table.sql} where {column.sql} not null group by 1 order by 2"
-    first_rows = dict(db.connection.execute(select))
-    try:
-        return read_bands(first_rows, table.declared.decimal) if column.kind == "band" else read_codes(first_rows)
-    except Unreadable as error:
-        raise Error.listing([_at(db, table, first_rows[error.text], str(error), column, error.text)]) from None
-
-
-def _check_ranges(db: Database, table: Table, column: Column) -> None:
-    ranges = _read_ranges(db, table, column)
-    if column.kind == "band" and (column.declared.key or not table.key):
-        problems = Problems()
-        problems.add(*_overlaps(db, table, column, ranges))
-        problems.check()
-
-
-def _overlaps(db: Database, table: Table, column: Column, bands: dict[str, Band]) -> Iterator[Problem]:
-    peers = "".join(f", fold({each.sql})" if each.is_text else f", {each.sql}" for each in table.peers(column))
-    select = f"select _rowid_, {column.sql}{peers} from {table.sql} where {column.sql} not null order by null{peers}"
-    said = set()
-    for _peers, rows in groupby(db.connection.execute(select), key=lambda row: row[2:]):
-        ordered = sorted(rows, key=lambda row: (bands[row[1]].low, not bands[row[1]].includes_low, bands[row[1]].high))
-        for (first, lower, *_rest), (rowid, upper, *_rest) in pairwise(ordered):
-            if (lower, upper) not in said and (cause := _overlap(column, bands[lower], bands[upper])):
-                said.add((lower, upper))
-                names = {"value": shorten(upper), "other": shorten(lower), "row": _at(db, table, first, "")["cell"]}
-                yield _at(db, table, rowid, cause % names, column, upper)
-
-
-def _overlap(column: Column, lower: Band, upper: Band) -> str:
-    if lower.touches(upper):
-        cause = _(
-            "“%(value)s” and “%(other)s”, on row %(row)s, share an end. The package must say which has it (ends)."
-        )
-        return "" if column.declared.ends else cause
-    if upper.low < lower.high or (upper.low == lower.high and upper.includes_low and lower.includes_high):
-        return _("“%(value)s” overlaps “%(other)s”, on row %(row)s. Change one of the two.")
-    return ""
+    return problem_at(db, table, last, same_key(values, problem_at(db, table, first, "")))

@@ -2,17 +2,18 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from graphlib import CycleError, TopologicalSorter
 
 from hns.calls import RESERVED_NAMES, Offer
 from hns.declared.calculators import Calculator
+from hns.declared.checking import plain_table
 from hns.declared.computed import ComputedTool
 from hns.declared.table_tools import Get, Search, Total
-from hns.declared.tables import Table, plain_table, union_table
+from hns.declared.tables import Table
+from hns.declared.unions import union_table
 from hns.errors import suggest
 from hns.i18n import gettext as _
 from hns.manifest import Manifest
-from hns.manifest.faults import Fault, Faulty
+from hns.manifest.faults import Fault, Faulty, in_order
 from hns.manifest.tools import CallStep
 
 MAX_CALL_DEPTH = 8
@@ -58,7 +59,8 @@ def _tables(manifest: Manifest) -> dict[str, Table]:
                 tables[name] = plain_table(name, table, list(manifest.kinds))
     if faults:
         raise Faulty(faults)
-    for name in _in_order("tables", {name: table.union for name, table in manifest.tables.items() if table.union}):
+    unions = {name: table.union for name, table in manifest.tables.items() if table.union}
+    for name in in_order(unions, lambda name: ("tables", name)):
         tables[name] = union_table(name, manifest.tables[name], tables)
     return tables
 
@@ -76,7 +78,7 @@ def _tools(manifest: Manifest, tables: dict[str, Table]) -> dict[str, ComputedTo
                 raise Faulty([Fault(("tools", name, "steps", index, "call"), cause)])
         calls[name] = list(steps.values())
     tools, depths, faults = dict[str, ComputedTool](), dict[str, int](), list[Fault]()
-    for name in _in_order("tools", calls):
+    for name in in_order(calls, lambda name: ("tools", name)):
         depths[name] = 1 + max((depths[called] for called in calls[name]), default=0)
         if depths[name] > MAX_CALL_DEPTH:
             cause = _("Tools may call each other %(limit)d deep.") % {"limit": MAX_CALL_DEPTH}
@@ -87,15 +89,6 @@ def _tools(manifest: Manifest, tables: dict[str, Table]) -> dict[str, ComputedTo
     if faults:
         raise Faulty(faults)
     return {name: tools[name] for name in manifest.tools}
-
-
-def _in_order(section: str, uses: dict[str, list[str]]) -> list[str]:
-    try:
-        return [name for name in TopologicalSorter(uses).static_order() if name in uses]
-    except CycleError as error:
-        circle = error.args[1]
-        cause = _("These go round in a circle: %(names)s.") % {"names": " → ".join(circle)}
-        raise Faulty([Fault((section, circle[0]), cause)]) from None
 
 
 def _table_tools(tables: dict[str, Table]) -> Iterator[Offer]:

@@ -11,6 +11,7 @@ from typing_extensions import TypedDict
 
 from hns.declared.reading import PYTHON_TYPES
 from hns.errors import Error
+from hns.formulas import numbers
 from hns.formulas.operators import as_text
 from hns.formulas.terms import MOMENTS, NUMBERS, kind_name
 from hns.i18n import gettext as _
@@ -71,6 +72,7 @@ class Input:
 
     def checked(self, value: Any) -> Any:
         """Whether it comes from an agent or from another tool."""
+        value = numbers.whole(value) if self.kind == "integer" else value
         names = {"name": self.name, "value": as_text(value)}
         if self.min is not None and value < self.min:
             raise Error(_("%(name)s is %(value)s, and must be at least %(limit)s.") % (names | {"limit": self.min}))

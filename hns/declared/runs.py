@@ -52,8 +52,9 @@ class Run:
         except Stopped:
             raise
         except Error as error:
-            cause = error.message if self.may_see(needs) else _("It cannot be worked out for these arguments.")
-            raise Stopped(_("%(place)s: %(cause)s") % {"place": name, "cause": cause}) from None
+            if not self.may_see(needs):  # nor the step's name, which is often the column's
+                raise Stopped(_("It cannot be worked out for these arguments.")) from None
+            raise Stopped.at(name, error) from None
 
     def show(self, name: str, type_: Type, value: Any, **details: Any) -> None:
         if self.call.trail.working is not None and self.may_see(type_.needs):
@@ -75,3 +76,7 @@ class Run:
 
 class Stopped(Error):
     """An error that is fit for the caller as it stands."""
+
+    @classmethod
+    def at(cls, place: str, error: Error) -> "Stopped":
+        return cls(_("%(place)s: %(cause)s") % {"place": place, "cause": error.message})

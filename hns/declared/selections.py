@@ -1,11 +1,14 @@
 """The rows that `text` and `filters` select, for search_ and total_, and what to say when they select none."""
 
+import re
 from collections.abc import Iterator
+from datetime import time
 from typing import Annotated, Any
 
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 
 from hns.declared import words
+from hns.declared.misses import closest
 from hns.declared.parameters import described, record_of, value_type
 from hns.declared.tables import Column
 from hns.declared.views import NOTHING, Condition, View
@@ -31,7 +34,19 @@ def selection_parameters(columns: dict[str, Column]) -> dict[str, Any]:
 
 def _filter_type(column: Column) -> Any:
     kind = value_type(column.kind)
-    return record_of({"min": (kind, None), "max": (kind, None)}) if column.kind in ORDERED else kind
+    if column.kind not in ORDERED:
+        return kind
+    highest = Annotated[kind, BeforeValidator(_end_of_day)] if column.kind == "datetime" else kind
+    return Annotated[record_of({"min": (kind, None), "max": (highest, None)}), BeforeValidator(_as_limits)]
+
+
+def _as_limits(given: Any) -> Any:
+    return given if isinstance(given, dict) else {"min": given, "max": given}
+
+
+def _end_of_day(given: Any) -> Any:
+    """Up to 31 January includes that day's afternoon."""
+    return f"{given}T{time.max}" if isinstance(given, str) and re.fullmatch(r"\d{4}-\d\d-\d\d", given) else given
 
 
 class Selection:
@@ -59,7 +74,7 @@ class Selection:
         for column, value in self._wanted:
             if column.is_text and not self.view.select("1", list(self._filter(column, value)), "limit 1"):
                 said = _("No row has %(wanted)s.") % {"wanted": f"{column.name} = {shorten(as_text(value))}"}
-                yield f"{said} {self.view.closest(column, value, among=self._alike(column, value))}".strip()
+                yield f"{said} {closest(self.view, column, value, among=self._alike(column, value))}".strip()
 
     def _alike(self, column: Column, value: Any) -> list[Condition]:
         if not (phrases := words.phrases_of(as_text(value)[:MAX_TEXT])):

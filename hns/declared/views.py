@@ -3,7 +3,6 @@
 import json
 from collections.abc import Collection, Iterable, Sequence
 from datetime import date
-from difflib import get_close_matches
 from typing import Any, NamedTuple
 
 from hns.calls import Call, Sheet
@@ -13,15 +12,11 @@ from hns.declared import words
 from hns.declared.bands import Band, read_bands
 from hns.declared.codes import read_code, read_codes
 from hns.declared.loading import NOTES
-from hns.declared.owners import comparable, owners_in
-from hns.declared.tables import RANGES, Column, Table, audience
+from hns.declared.owners import has_all_rows, own_texts
+from hns.declared.tables import RANGES, Column, Table
 from hns.formulas.numbers import Number, settled
 from hns.formulas.operators import as_moment, as_text
-from hns.i18n import gettext as _
-from hns.text import fold, shorten
-
-FEW = 20  # a column with no more values than this lists them all
-NEIGHBOURS = 500
+from hns.text import fold
 
 Row = dict[str, Any]
 
@@ -39,9 +34,8 @@ NOTHING = Condition("false")
 class View:
     def __init__(self, table: Table, call: Call) -> None:
         self.table, self.call, self.db = table, call, call.db
-        sees_all = table.declared.all_rows_for and call.caller.is_in(audience(table.declared.all_rows_for))
-        self.has_all_rows = bool(not table.declared.rows_of or sees_all or call.caller.is_author)
-        self._own = [] if self.has_all_rows else [self._own_rows()]
+        self._own = [self._own_rows(each) for each in table.owned.values() if not has_all_rows(call.caller, each)]
+        self.has_all_rows = not self._own
 
     # Reading
 
@@ -92,7 +86,7 @@ class View:
         if column.kind == "text":
             sql, stored = f"fold({column.sql}) {operator} ?", fold(as_text(value).strip())
         else:
-            sql, stored = f"{column.sql} {operator} ?", _stored(column, value)
+            sql, stored = f"{column.sql} {operator} ?", as_stored(column, value)
         is_limit = column.declared.open and operator not in ("=", "<>")
         return Condition(f"({column.sql} is null or {sql})" if is_limit else sql, (stored,))
 
@@ -120,71 +114,26 @@ class View:
             return held
         winners, losers = (ending, starting) if column.declared.ends == "upper" else (starting, ending)
         wins, loses = _among(column.sql, winners), _among(column.sql, losers)
-        peers = self.table.peers(column)
-        group = ", ".join(["0", *(f"coalesce(fold({each.sql}), '')" for each in peers)])
-        gives_way = f"{loses.sql} and ({group}) in (select {group} from {self.table.sql} where {wins.sql})"
+        peers = self.table.peers_sql(column)
+        gives_way = f"{loses.sql} and {peers} in (select {peers} from {self.table.sql} where {wins.sql})"
         return Condition(f"({held.sql} and not ({gives_way}))", held.values + loses.values + wins.values)
 
-    def _own_rows(self) -> Condition:
-        caller, column = self.call.caller, self.table.columns[self.table.declared.rows_of or ""]
-        names = {comparable(name) for name in (caller.username, caller.email, *caller.teams, *caller.aliases) if name}
-        owners = self.db.remember((self.table.name, "owners of"), lambda: _by_owner(column, self._texts(column)))
-        return _among(column.sql, {text for name in names for text in owners.get(name, ())})
+    def _own_rows(self, owned: Table) -> Condition:
+        owner = self.table.owner_sql(owned)
+        own = _among(owner, own_texts(self.call, owned))
+        return own if owned is self.table else Condition(f"({owner} is null or {own.sql})", own.values)
 
     def _texts(self, column: Column) -> list[str]:
         """Those of all rows: they serve to build conditions, and are never shown."""
         select = f"select distinct {column.sql} from {self.table.sql} where {column.sql} not null"
         return [text for (text,) in self.db.connection.execute(select)]
 
-    # Suggestions
-
-    def closest(
-        self, column: Column, value: Any, conditions: Sequence[Condition] = (), among: Sequence[Condition] = ()
-    ) -> str:
-        """A sentence on the values of a column that come close to one that it lacks, or "".
-
-        If they are many, it looks at those that sort next to it, `among` the rows worth looking at.
-        """
-        filled = [*conditions, Condition(f"{column.sql} not null")]
-        few = self._values(column, filled, f"limit {FEW + 1}")
-        if len(few) <= FEW:
-            listed = _listed(few if column.is_text else sorted(few))
-            return _("Values of %(column)s: %(values)s.") % {"column": column.name, "values": listed} if few else ""
-        filled += among
-        sql = f"fold({column.sql})" if column.is_text else column.sql
-        wanted, count = (fold(as_text(value)), NEIGHBOURS) if column.is_text else (_stored(column, value), 1)
-        near = self._values(column, [*filled, Condition(f"{sql} < ?", (wanted,))], f"order by {sql} desc limit {count}")
-        near += self._values(column, [*filled, Condition(f"{sql} >= ?", (wanted,))], f"order by {sql} limit {count}")
-        if column.is_text:
-            spellings = {fold(text[:200]): text for text in near}
-            alike = [*get_close_matches(wanted[:200], spellings, 5), *(text for text in spellings if wanted in text)]
-            near = [spellings[text] for text in dict.fromkeys(alike)][:5]
-        return (
-            _("Closest in %(column)s: %(values)s.") % {"column": column.name, "values": _listed(near)} if near else ""
-        )
-
-    def _values(self, column: Column, conditions: Sequence[Condition], rest: str) -> list[Any]:
-        found = [value for (value,) in self.select(f"distinct {column.sql}", conditions, rest)]
-        return list(map(column.number, found)) if column.kind == "number" else found
-
-
-def _by_owner(column: Column, texts: list[str]) -> dict[str, list[str]]:
-    owned: dict[str, list[str]] = {}
-    for text in texts:
-        for name in owners_in(column, text):
-            owned.setdefault(comparable(name), []).append(text)
-    return owned
-
 
 def _among(sql: str, texts: Iterable[str]) -> Condition:
     return Condition(f"{sql} in (select value from json_each(?))", (json.dumps(list(texts)),))
 
 
-def _stored(column: Column, value: Any) -> Any:
+def as_stored(column: Column, value: Any) -> Any:
     if column.kind in ("number", "integer"):
         return float(settled(value))
     return store(as_moment(value) if column.kind == "datetime" and isinstance(value, date) else value)
-
-
-def _listed(values: Iterable[Any]) -> str:
-    return " | ".join(shorten(as_text(value)) for value in values)

@@ -98,8 +98,9 @@ def _date(year: Number, month: Number, day: Number) -> date:
 
 def _weekday(day: date, scheme: Number = 1) -> int:
     by_scheme = {1: day.isoweekday() % 7 + 1, 2: day.isoweekday(), 3: day.weekday()}
+    by_scheme |= {11 + first: (day.weekday() - first) % 7 + 1 for first in range(7)}  # from Monday, Tuesday…
     if scheme not in by_scheme:
-        raise Error(_("A day of the week is numbered in way 1, 2 or 3."))
+        raise Error(_("A day of the week is numbered in way 1, 2, 3, or 11 to 17."))
     return by_scheme[int(scheme)]
 
 

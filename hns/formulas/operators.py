@@ -67,8 +67,8 @@ def _meaning(symbol: str, left: str, right: str) -> tuple[str, Binary] | None:
     if symbol in COMPARISONS:
         key, compare = comparable(common or ""), COMPARISONS[symbol]
         return ("yes_no", lambda a, b: compare(key(a), key(b))) if common else None
-    if common in NUMBERS:
-        return "number" if symbol == "/" else common, _ARITHMETIC[symbol]
+    if {left, right} <= {*NUMBERS, "yes_no"}:  # as in Excel, (nights > 6) * rebate
+        return "number" if symbol == "/" or "number" in (left, right) else "integer", _ARITHMETIC[symbol]
     if symbol == "-" and common in ("date", "datetime", "time"):
         return "integer" if common == "date" else "number", _days_between
     if symbol in "+-" and left in ("date", "datetime") and right in NUMBERS:

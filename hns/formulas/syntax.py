@@ -76,6 +76,8 @@ def parse(text: str) -> Tree:
         unexpected = str(error.token)
     if unexpected == '"':
         raise FormulaFault(_("A text has no closing quote."))
+    if unexpected == ";":
+        raise FormulaFault(_("“;” is not expected there. In hns.toml, write as in ROUND(x * 1.2, 2)."))
     if not unexpected:
         raise FormulaFault(_("The formula is incomplete: a value or a closing bracket is missing."))
     raise FormulaFault(_("“%(text)s” is not expected there.") % {"text": unexpected[:40]})
@@ -99,6 +101,8 @@ class _Builder(Transformer[Token, Tree]):
         return Constant(name == "true") if name in ("true", "false") else Reference(tuple(name.split(".")))
 
     def function(self, name: Token, *operands: Tree | None) -> Tree:
+        if name.upper() in ("TRUE", "FALSE") and not any(operands):
+            return self.name(name)
         return _apply(name.upper(), *filter(None, operands))
 
     def operation(self, left: Tree, operator: Token, right: Tree) -> Tree:

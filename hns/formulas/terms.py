@@ -40,6 +40,7 @@ class Term:
     compute: Callable[[Values], Any]  # may give None, a blank
     name: str = ""  # to say which value is blank
     word: Callable[[Values], str | None] | None = None  # what stands in the blank cell, such as "sur devis"
+    is_argument: bool = False  # then a blank was left out by the caller, and is no empty cell
 
     @property
     def kind(self) -> str:

@@ -1,7 +1,8 @@
 """What is wrong with a manifest, each fault at its key and with its remedy."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from graphlib import CycleError, TopologicalSorter
 from typing import Any, NamedTuple, get_args
 
 from pydantic import BaseModel, ValidationError
@@ -14,6 +15,7 @@ from hns.manifest.tools import STEP_KINDS
 
 Key = tuple[str | int, ...]
 SHOWN = 20
+_FORMULAS = ("returns", "where", "with")  # each gives formulas by name
 
 
 class Fault(NamedTuple):
@@ -39,6 +41,20 @@ def blamed_on(key: Key) -> Iterator[None]:
         raise
     except Error as error:
         raise Faulty([Fault(key, error.message)]) from None
+
+
+def in_order(uses: Mapping[str, Iterable[str]], key_of: Callable[[str], Key]) -> list[str]:
+    """Each name after those that it uses. A circle is a fault of one of them."""
+    try:
+        return [name for name in TopologicalSorter(uses).static_order() if name in uses]
+    except CycleError as error:
+        circle = error.args[1]
+        cause = _("These go round in a circle: %(names)s.") % {"names": " → ".join(circle)}
+        raise Faulty([Fault(key_of(circle[0]), cause)]) from None
+
+
+def goes_with(key: str, other: str) -> str:
+    return _("%(key)s goes with %(other)s.") % {"key": key, "other": other}
 
 
 def parse_manifest(declared: Any) -> Manifest:
@@ -85,6 +101,8 @@ def _explain(fault: ErrorDetails) -> Fault:
         return Fault((*owner, key, fault["loc"][-1]), _("A step needs one of find, formula, check and call."))
     if fault["type"] == "missing":
         return Fault(owner, f"{_('%(key)s is missing.') % names} {_advice(owner, key)}".strip())
+    if key in _FORMULAS and fault["loc"][-2:-1] == (key,):
+        names = {"key": f"{key}.{str(fault['loc'][-1])[:60]}"}
     if fault["type"] == "literal_error":
         advice = suggest(str(fault["input"]), fault["ctx"]["expected"].replace("' or '", "', '")[1:-1].split("', '"))
     else:

@@ -6,6 +6,8 @@ from pydantic import Discriminator, Field, Tag
 
 from hns.manifest.base import Audience, Constant, Declaration, Formula, Label, Name, Prose, TableName, ValueType
 
+Argument = Annotated[Formula, Field(coerce_numbers_to_str=True)]  # with = { age = 30 }
+
 
 class Parameter(Declaration):
     type: ValueType = "text"
@@ -43,7 +45,7 @@ class CheckStep(Declaration):
 class CallStep(Declaration):
     name: Name
     call: Name
-    arguments: dict[Name, Formula] = Field(default={}, alias="with", max_length=50)
+    arguments: dict[Name, Argument] = Field(default={}, alias="with", max_length=50)
     each: Name | None = None
 
 

@@ -103,7 +103,7 @@ def test_a_revealed_result_goes_to_everyone_and_its_ingredients_do_not(shop):
     assert shop("floor", caller=LEA, code="A", working=True) == {"floor": "8"}
     assert [each["step"] for each in shop.trail["working"]] == ["good"]
     assert [source["file"] for source in shop.trail["sources"]] == ["goods"]
-    assert shop.error("floor", caller=LEA, code="B") == "bonus: It cannot be worked out for these arguments."
+    assert shop.error("floor", caller=LEA, code="B") == "It cannot be worked out for these arguments."
     assert "Hive" in shop.error("floor", code="B")
 
 

@@ -44,6 +44,22 @@ def written(band):
         ("between $5 and $10.50", "[5 10.50]"),
         ("-10 à -5 °C", "[-10 -5]"),
         ("30 min", "[30 30]"),
+        ("3-11 years old", "[3 11]"),
+        ("12 and older", "[12 ∞]"),
+        ("20 plus", "[20 ∞]"),
+        ("+ de 100", "]100 ∞]"),
+        ("- de 3 ans", "[-∞ 3["),
+        ("fewer than 20", "[-∞ 20["),
+        ("up to and including 5", "[-∞ 5]"),
+        ("de 5 à 10 kg inclus", "[5 10]"),
+        ("10−19 sq m", "[10 19]"),
+        ("90-135 g/m²", "[90 135]"),
+        ("-18 °C", "[-18 -18]"),
+        ("1,000-4,999", "[1000 4999]"),
+        ("1,000 - 4,999 copies", "[1000 4999]"),
+        ("50-1,000", "[50 1000]"),
+        ("over 1,000", "]1000 ∞]"),
+        ("£2,500+", "[2500 ∞]"),
     ],
 )
 def test_a_band_is_read_as_people_write_it(text, band):
@@ -53,6 +69,18 @@ def test_a_band_is_read_as_people_write_it(text, band):
 def test_the_other_bands_tell_thousands_from_decimals():
     assert read_bands(["500-999", "1,000-4,999"])["1,000-4,999"].high == 4999
     assert read_bands(["0 à 0,500", "1,000 à 4,999"])["1,000 à 4,999"].high == Decimal("4.999")
+
+
+@pytest.mark.parametrize("units", ["copy copies", "box boxes", "day days", "rouleau rouleaux", "person people"])
+def test_a_unit_and_its_plural_are_one(units):
+    one, several = units.split()
+    assert len(read_bands([f"1 {one}", f"2-9 {several}"])) == 2
+
+
+@pytest.mark.parametrize("text", ["10k-50k", "-3 ans", "1,000-1,999 kg", "1,000 à 1,999", "0-1,000", "1.000-4.999"])
+def test_a_band_that_could_be_misread_is_refused(text):
+    with pytest.raises(Unreadable):
+        read_bands([text])
 
 
 @pytest.mark.parametrize(
@@ -70,6 +98,8 @@ def test_what_is_no_band_is_refused(texts):
         ("01-07 / 2A à 2B", ["6", "06", "2B"], ["08", "2C"]),
         ("75 77 et 78", ["77", "78"], ["76"]),
         ("SW1 to SW20; Pays-Bas, Île de Ré", ["sw9", "pays-bas", "ile de re"], ["SW21", "SE9", "Bas"]),
+        ("IV, PH15-26", ["iv", "PH15", "ph20", "PH26"], ["PH27", "20"]),
+        ("Cuba, Trinidad and Tobago, and Haiti", ["trinidad and tobago", "Haiti"], ["Jamaica"]),
         ("AB-12", ["ab-12"], ["12"]),
     ],
 )

@@ -69,6 +69,7 @@ def compute(formula):
         ("SUM(aucune.prix) + COUNT(aucune)", "0"),
         ("IF(ISBLANK(rien), 0, rien)", "0"),
         ("IF(TRUE, rien, 1)", None),
+        ("AND(TRUE(), NOT(FALSE()))", True),
         ("OR(ISBLANK(rien), rien > 1)", True),
         ("AND(TRUE, NOT(quantite <> 3))", True),
         ('nom = "boeuf hache"', True),
