@@ -130,9 +130,9 @@ def _compare(
 
 
 def _visible_columns(table: Table, caller: Caller, tools: Sequence[str], hidden_tools: Sequence[str]) -> list[str]:
-    """No column, of a table that the caller does not get whole."""
-    listing = {f"get_{table.name}", f"search_{table.name}"}.intersection(tools)
-    is_hidden = bool(listing) and listing.issubset(hidden_tools)
+    """No column, of a table that the caller could not list whole with its own tools."""
+    listing = {f"get_{table.name}", f"search_{table.name}"}.intersection(tools).difference(hidden_tools)
+    is_hidden = not listing and not caller.is_author  # such as every customer's discount
     owner, overseers = table.declared.rows_of, table.declared.all_rows_for
     has_all_rows = not owner or caller.is_author or (overseers is not None and caller.is_in(audience(overseers)))
     if is_hidden or not has_all_rows or not caller.is_in(table.needs):

@@ -13,7 +13,7 @@ def test_a_new_doubt_holds_the_file_once_and_both_writer_and_editor_read_why(nod
 
     assert run["outcome"] == "held"
     assert "No row changed. To be checked in the file: The column “Prix promo” is new." in run["message"]
-    assert "“Prix promo” is new" in editor.pages.get(node.get_absolute_url()).text
+    assert "est nouvelle" in editor.pages.get(node.get_absolute_url(), headers={"Accept-Language": "fr"}).text
     assert "“Prix promo” is new" in text_of(writer.pages.get(f"{node.get_upload_url()}{run['id']}/"), ".doubt")
 
     editor.make_current(1)

@@ -113,6 +113,10 @@ def test_a_scheduled_file_is_built_again_when_another_kind_changes(travel, pipel
     editor.patch(f"{grossiste.NODE}/", history=True)
     assert (net(editor), net(editor, as_of="2031-03-01")) == (7, 12)
 
+    unlisted, unknown = (editor.call("data_changes", since_version=1, table=name).text for name in ("remises", "x"))
+    assert "no table named" in unlisted
+    assert unlisted.replace("remises", "x") == unknown
+
     schedule(editor, remises(4), "2031-02-01", "remises.csv", grossiste.NODE)
     travel("2031-03-02")
 
