@@ -105,7 +105,7 @@ def find(
 
 
 def _narrowed(tables: dict[str, Table], visible: dict[str, list[str]], shows_others: bool) -> dict[str, Table]:
-    narrowed = {}
+    narrowed: dict[str, Table] = {}
     for name, table in tables.items():
         if name not in visible:
             narrowed |= {name: table} if shows_others else {}
