@@ -15,8 +15,9 @@ from apps.core import files, revision
 from apps.core.actors import SYSTEM
 from apps.datasets.nodes import create_node
 from apps.packages.models import PackageVersion
+from apps.packages.samples import Sample
 from apps.packages.services import approve_version
-from apps.packages.uploads import Sample, upload_package
+from apps.packages.uploads import upload_package
 from apps.pipelines.models import Pipeline
 from apps.pipelines.services import create_pipeline
 from apps.sandbox.archive import pack

@@ -105,8 +105,8 @@ def with_changes(nodes: Sequence[NodeSource]) -> list[ToolSource]:
 
 def _read(arguments: dict[str, Any]) -> Arguments:
     try:
-        with i18n.speaking(get_language()[:2]):
-            asked = validate(TOOL.name, Arguments, TOOL.input_schema, arguments)
+        with i18n.speaking(get_language() or ""):
+            asked = validate(TOOL.name, Arguments, dict(TOOL.input_schema), arguments)
     except Error as error:
         raise ToolError(error.message) from None
     if (asked.since is None) == (asked.since_version is None):

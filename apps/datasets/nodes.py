@@ -1,5 +1,6 @@
 """Creating and configuring nodes."""
 
+from operator import attrgetter
 from typing import Any
 
 from django.db.models import Exists, OuterRef
@@ -76,7 +77,7 @@ def end_stale_write_rights(*, actor: Actor, **signal: Any) -> None:
         ):
             for right in rights.filter(~Exists(belongs)):
                 description = note("%(name)s left the pipeline, and may no longer write.", name=getattr(right, holder))
-                node = right.node if model is Node else right.feed.node
+                node = attrgetter(to_node.replace("__", "."))(right)
                 audit.record("node.write_right_ended", actor=actor, subject=node, description=description)
                 right.delete()
 

@@ -50,7 +50,7 @@ def finish(run: Import, outcome: Outcome, message: Note | None, version_number: 
     leases.end(run)
     if run.kind == Kind.REFRESH:
         revision.move()  # calls may be waiting for it
-        scheduled = run.node.versions.scheduled().filter(pk=run.scheduled_id).first()
+        scheduled = run.node.versions.scheduled().filter(refreshes=run).first()
         if scheduled and outcome in (Outcome.FAILED, Outcome.UNAVAILABLE):
             schedule.suspend(scheduled, message)
     if run.watch:

@@ -60,7 +60,7 @@ def sort_samples(samples: Iterable[Sample], kinds: Kinds) -> dict[str, Input]:
 
 
 def _kind_of(sample: Sample, kinds: Kinds) -> str:
-    if sample.kind in kinds:
+    if sample.kind is not None and sample.kind in kinds:
         return sample.kind
     if cause := kinds.why_unfit(sample.name):
         raise Refused(note("%(file)s cannot be a sample: %(cause)s", file=sample.name, cause=cause), field="samples")

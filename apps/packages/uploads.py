@@ -51,7 +51,7 @@ def upload_package(
         _require_free_version(actor, inspection.manifest)
         stored = files.store_path(zipped)
         inputs = [*chosen.values(), *_store_initial_files(inspection.manifest, zipped, but=chosen)]
-        built = inspection.initial and store_built_data(inspection.initial, data)
+        built = store_built_data(inspection.initial, data) if inspection.initial else None
 
     with revision.changing():
         if known := _same_content(actor, digest, samples):

@@ -15,7 +15,7 @@ register = template.Library()
 def doubts_in(report: Mapping[str, Any]) -> list[str]:
     """In the reader's language, those that only this file raises first."""
     found = {doubt["key"]: doubt for doubt in (*report.get("new_doubts", ()), *report.get("doubts", ()))}
-    with i18n.speaking(get_language()[:2]):
+    with i18n.speaking(get_language() or ""):
         return [doubts.word(doubt) for doubt in found.values()]
 
 

@@ -36,6 +36,8 @@ class VersionSerializer(api.ModelSerializer):
     summary = api.NoteField()
     suspicion = api.NoteField()
 
+    _spans: dict[int | None, list[history.Span]] | None = None  # read once for a whole list
+
     class Meta:
         model = DataVersion
         fields = [
@@ -45,9 +47,9 @@ class VersionSerializer(api.ModelSerializer):
 
     @extend_schema_field(SpanSerializer(many=True))
     def get_in_force(self, version: DataVersion) -> Any:
-        if "spans" not in self.context:  # read once for a whole list
-            self.context["spans"] = history.spans(version.node)
-        return SpanSerializer(self.context["spans"].get(version.number, []), many=True).data
+        if self._spans is None:
+            self._spans = history.spans(version.node)
+        return SpanSerializer(self._spans.get(version.number, []), many=True).data
 
     def get_files(self, version: DataVersion) -> dict[str, str]:
         return {file.kind: file.name for file in version.inputs if file.kind}

@@ -3,6 +3,7 @@ from dataclasses import replace
 from operator import attrgetter
 from typing import Any, Self
 
+from django.apps import apps
 from django.db import models
 from django.urls import reverse
 from django.utils.functional import cached_property
@@ -29,7 +30,7 @@ class NodeQuerySet(models.QuerySet["Node"]):
 
     def with_state(self) -> Self:
         """With all that `state` reads, in the same few queries however many nodes there are."""
-        undecided = Node.versions.field.model.objects.undecided().defer("info", "report", "tables")
+        undecided = apps.get_model("datasets", "DataVersion").objects.undecided().defer("info", "report", "tables")
         return self.select_related("pipeline", "package", "package_version__package", "current").prefetch_related(
             *["granted_packages", "package__owners", "pipeline__editors", "pipeline__editor_teams__members"],
             models.Prefetch("feeds", Feed.objects.select_related("watch", "folder")),
