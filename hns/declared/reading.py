@@ -35,6 +35,8 @@ def field_name(column: str) -> str:
 def open_table(file: File, table: Table, name: str = "Declared") -> "reader.Table[Row]":
     """Its fields are the table's columns that have no formula, in order."""
     read = {name: column for name, column in table.columns.items() if column.formula is None}
+    if table.value is None:
+        read |= _under_empty_corner(read)
     has_whole_key = not any(column.key and column.formula for column in table.columns.values())
     fields: dict[str, Any] = {field_name(name): _field(column, has_whole_key) for name, column in read.items()}
     model = create_model(name, __base__=Row, **fields)
@@ -47,6 +49,16 @@ def open_table(file: File, table: Table, name: str = "Declared") -> "reader.Tabl
     return file.grid(model, table.sheet, table.range, across=across, value=field_name(table.value), **options)
 
 
+def _under_empty_corner(columns: dict[str, Column]) -> dict[str, Column]:
+    """A first column that has no header is looked for under its name, then left of the second column."""
+    placed = [(name, column) for name, column in columns.items() if not column.section]
+    if len(placed) < 2 or placed[0][1].headers or placed[0][1].may_be_blank:
+        return {}
+    (name, first), (second_name, second) = placed[:2]
+    beside = [f"{header} (-1)" for header in second.headers or [second_name]]
+    return {name: first.model_copy(update={"header": [name, *beside]})}
+
+
 def _field(column: Column, has_whole_key: bool) -> Any:
     kind: Any = PYTHON_TYPES[column.type]
     cells = Cells(
@@ -57,5 +69,4 @@ def _field(column: Column, has_whole_key: bool) -> Any:
         fill_down=column.fill_down,
     )
     annotation = Annotated[kind | None if column.may_be_blank else kind, cells]  # type: ignore[valid-type]
-    # An `open` column that went missing would lift every limit, so only an optional one may be absent.
-    return (annotation, None) if column.optional and not column.open else annotation
+    return (annotation, None) if column.optional else annotation

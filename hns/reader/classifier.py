@@ -106,7 +106,8 @@ class Classifier:
             return False
         goes_on = row.follows is Outcome.UNFILLED
         if not said:
-            has_no_name = shape.naming in row.lacks and shape.naming not in row.own
+            is_dashes = all(raw in DASHES for raw in row.own.values())
+            has_no_name = (is_dashes or shape.naming in row.lacks) and shape.naming not in row.own
             return (goes_on or has_no_name) and row.own.get(shape.columns[0], DASHES[0]) in DASHES
         ranks = [show(line.cells.get(said[0], "")) for line in [*shape.sample[:2], row.line]]
         is_ranked = said == shape.columns[:1] and ranks[:2] == ["1", "2"] and ranks[-1].isdecimal()

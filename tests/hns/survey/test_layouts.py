@@ -5,6 +5,7 @@ from datetime import date
 import pytest
 
 from hns.declared.reading import open_table
+from hns.manifest.tables import Table
 from hns.reader.values import show
 from hns.report import collect
 from hns.survey.answers import answered, choices
@@ -241,3 +242,9 @@ def test_each_answer_to_a_doubt_is_kept_and_ends_it(tmp_path, text, readings):
     with collect() as report:
         assert [read(file, answered(table.declaration(), doubt, answer)) for answer in choices(doubt)] == readings
     assert report.doubts == {}
+
+
+def test_a_declared_label_needs_no_header_under_an_empty_corner_and_dashes_are_no_row(tmp_path):
+    columns = {"room": {"key": True}, "adult": {"header": "Adulte", "type": "number", "empty": ["-"]}}
+    file = write(tmp_path, "csv", [[_, "Adulte", "Enfant"], [_, "-", "-"], ["Suite", 90, 45], ["Double", 70, 35]])
+    assert read(file, Table.model_validate({"columns": columns})) == ["Suite 90", "Double 70"]
