@@ -12,7 +12,7 @@ from tests.support.pages import forms_of, text_of
 STALE = "Someone changed this after you opened the page."
 # The pages whose forms make, start or decide something, and so cannot undo a change. Any other form must carry a stamp.
 CREATING = re.compile(
-    r".*_(add|new|create|attach|add_sub_pipeline|ask|import|spreadsheet|spreadsheet_columns|start|try)"
+    r".*_(add|new|create|attach|add_sub_pipeline|ask|import|spreadsheet|start|try)"
     r"|admin:(try_tool|accounts_user_changelist|packages_packageversion_(change|revoke)|scenarios_run_change)"
     r"|admin:drafts_draft_tool"  # its rows move, so it has a seal: see tests/apps/console/tools
     r"|chat:.*|members:keys|upload|login|password_.*"

@@ -58,7 +58,7 @@ def test_an_administrator_goes_from_an_empty_installation_to_an_answer(visit, ad
     page.get_by_role("link", name="HNS").click()
     page.locator("main").get_by_role("link", name="Ventes").click()
     expect(page.locator("#wiring")).to_contain_text("Version 0, from tarifs.csv")
-    press(page, "Copy")
+    page.locator(".copyable", has_text="/mcp/ventes").get_by_role("button").click()
     expect(page.get_by_role("button", name="Copied")).to_be_visible()
     assert page.evaluate("navigator.clipboard.readText()") == f"{server}/mcp/ventes"
 
