@@ -63,7 +63,7 @@ class ReadOnlyAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
     position = 50
     # The sentence under its list's title.
     introduction: str | Promise = ""
-    actions = None
+    actions: Any = None
     show_facets = admin.ShowFacets.NEVER
     view_on_site = False
 

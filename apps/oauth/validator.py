@@ -81,6 +81,6 @@ def _still_stands(request: Any) -> bool:
     else:
         source = Grant.objects.filter(code=request.code, application=request.client).first()
     connection = source and services.connection_for(source.user, request.client, source.resource)
-    if not connection or source.user.has_lapsed:
+    if not source or not connection or source.user.has_lapsed:
         return False
     return connection.pipeline is None or connection.pipeline.is_visible_to(Actor.of(source.user))

@@ -42,7 +42,7 @@ class AudiencesForm(StampedForm, forms.Form):
             self.fields["other"] = forms.RegexField(AUDIENCE_NAME, label=_("Another audience"), required=False)
             self.fields["other_teams"] = _teams_field(teams, _("Its teams"), [])
 
-        groups = {_("People"): list(audiences.people_of(node)), _("Teams"): list(teams)}
+        groups: dict[str, list[User | Team]] = {_("People"): [*audiences.people_of(node)], _("Teams"): [*teams]}
         self._tied = {alias.value: alias.holder for alias in node.aliases.select_related("user", "team")}
         self._holders = {_key(each): each for group in (*groups.values(), self._tied.values()) for each in group}
         choices = [
