@@ -14,10 +14,15 @@ MAX_ROWS = 5 * CITED_ROWS  # a row of a cross table is stored as many
 
 def rows_behind(call: Call, tables: dict[str, Table], file: str, sheet: str, rows: list[int]) -> list[dict[str, Any]]:
     """By table, since a sheet may hold several. Those of package.py have no audience: only an author gets them."""
-    shown = []
-    for stored in call.db.remember("tables", call.db.tables):
+    shown, stored_tables = [], call.db.remember("tables", call.db.tables)
+    cited = {
+        each["name"]: call.db.origins.rowids(each["name"], file, sheet, rows[:CITED_ROWS]) for each in stored_tables
+    }
+    for stored in stored_tables:
         name, table = stored["name"], tables.get(stored["name"])
-        numbers = call.db.origins.rowids(name, file, sheet, rows[:CITED_ROWS])
+        numbers = cited[name]
+        if table is not None and not (call.caller.is_author or table.is_listed):
+            numbers = _held_alone(name, cited)
         wanted = Condition("_rowid_ in (select value from json_each(?))", (json.dumps(list(numbers)[:MAX_ROWS]),))
         columns = [each | {"unit": ""} for each in stored["columns"]]
         if table is not None:
@@ -37,6 +42,12 @@ def rows_behind(call: Call, tables: dict[str, Table], file: str, sheet: str, row
         ]
         shown += [{"table": name, "columns": columns, "rows": lines}] if lines else []
     return shown
+
+
+def _held_alone(name: str, cited: dict[str, dict[int, int]]) -> dict[int, int]:
+    """A source names no table. Citing the prices must not open the unlisted discounts that stand beside them."""
+    shared = {number for other, numbers in cited.items() if other != name for number in numbers.values()}
+    return {rowid: number for rowid, number in cited[name].items() if number not in shared}
 
 
 def _declared_rows(call: Call, table: Table, wanted: Condition) -> dict[int, dict[str, Any]]:

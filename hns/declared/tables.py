@@ -94,6 +94,11 @@ class Table:
     def is_restricted(self) -> bool:
         return bool(self.needs or self.owned)
 
+    @property
+    def is_listed(self) -> bool:
+        """Whether its own tools give its rows."""
+        return bool({"get", "search"}.intersection(self.declared.tools))
+
     def visible(self, caller: Caller) -> dict[str, Column]:
         return {name: column for name, column in self.columns.items() if caller.is_in(column.needs)}
 

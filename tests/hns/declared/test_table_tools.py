@@ -4,6 +4,7 @@ import pytest
 
 from apps.sandbox.replies import ToolSpec
 from hns import Error
+from hns.calls import AUTHOR, NOBODY
 from tests.support.declared import Served
 
 ARTICLES = """
@@ -144,6 +145,27 @@ def test_the_rows_behind_a_source_stand_under_their_headers(shop):
     [table] = shop("_rows", file="", sheet="", rows=[5])
     assert [column["header"] for column in table["columns"]] == [*HEADER[:4], "ttc", "Stock"]
     assert table["rows"] == [{"number": 5, "values": ["P1013", "Beurre doux 5 kg", "Crèmerie", "Sur devis", None, 1]}]
+
+
+def test_a_source_does_not_open_an_unlisted_table_on_the_same_rows(tmp_path):
+    declaration = """
+    [tables.prices]
+    range = "A1:B3"
+    columns = { code = { key = true }, price = { type = "number" } }
+    [tables.discounts]
+    range = "D1:E4"
+    tools = []
+    columns = { customer = { key = true }, rate = { type = "number" } }
+    """
+    rows = [["code", "price", "", "customer", "rate"], ["A", 1, "", "Ada", 5], ["B", 2, "", "Bob", 6]]
+    shop = Served(tmp_path, declaration, [*rows, ["", "", "", "Cyd", 7]])
+
+    def opened(row, caller):
+        return [table["table"] for table in shop("_rows", caller=caller, file="", sheet="", rows=[row])]
+
+    assert opened(2, NOBODY) == ["prices"]
+    assert opened(4, NOBODY) == ["discounts"]
+    assert sorted(opened(2, AUTHOR)) == ["discounts", "prices"]
 
 
 @pytest.mark.parametrize(
