@@ -71,7 +71,14 @@ def recent_calls(node: Node) -> Calls:
     """The latest distinct calls, under the package's own names for its tools."""
     logged = Call.objects.filter(source=node.source_key).exclude(arguments="").values_list("tool", "arguments")
     distinct = list(dict.fromkeys(logged[:LOG_ROWS_READ]))[:MAX_CALLS]
-    return [(tool.removeprefix(node.published_name("")), json.loads(arguments)) for tool, arguments in distinct]
+    calls = [(tool.removeprefix(node.published_name("")), json.loads(arguments)) for tool, arguments in distinct]
+    # The server reads `as_of`. Both sides would refuse it, which would pass for an answer that stays the same.
+    tools = node.package_version.tools if node.package_version else []
+    with_their_own = {tool["name"] for tool in tools if "as_of" in tool["input_schema"].get("properties", {})}
+    for tool, arguments in calls:
+        if tool not in with_their_own:
+            arguments.pop("as_of", None)
+    return calls
 
 
 def _require_approved(version: DataVersion) -> None:

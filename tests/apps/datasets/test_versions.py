@@ -90,3 +90,15 @@ def test_recent_calls_are_replayed_on_another_version_or_on_unapproved_code(node
     ]
     assert sorted(change.new.result["total"] for change in code.differences) == ["10.00", "24.00"]
     assert history(editor) == [(1, True), (0, False)]
+
+
+def test_a_call_about_another_day_is_replayed_without_its_day(node, editor):
+    editor.patch(f"{NODE}/", history=True)
+    editor.call(sku="A1", as_of="2099-01-01")
+    editor.hand_in(csv(12))
+    eventually(lambda: Call.objects.count() == 1)
+    node.refresh_from_db()
+
+    [change] = replay_versions(actor=editor.actor, old=node.versions.get(number=0), new=node.current).differences
+
+    assert (change.old.result, change.new.result) == ({"total": "10.00"}, {"total": "12.00"})
