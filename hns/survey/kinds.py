@@ -61,10 +61,6 @@ def types_to_try(header: str, values: list[Raw], *, has_leading_zeros: bool) -> 
     return ["integer", "number", "text"] if _COUNT.match(_words(header)) and not is_open else ["number", "text"]
 
 
-def names_an_amount(header: str) -> bool:
-    return bool(_AMOUNT.search(_words(header)))
-
-
 def may_be_day_numbers(header: str, numbers: Iterable[float]) -> bool:
     """Whether these could be dates from 2000 to 2050 that lost their format: a spreadsheet counts days from 1900."""
     is_about_days = re.search(r"\b(date|debut|fin|du|au|echeance|validite|start|end|until|from)\b", _words(header))

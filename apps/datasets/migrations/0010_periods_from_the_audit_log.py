@@ -1,4 +1,4 @@
-"""Until now, only the audit log told when each version was in force. What it has forgotten stays unknown."""
+"""In 0.1.0, only the audit log tells when each version was in force. What it has forgotten stays unknown."""
 
 from django.db import migrations
 from django.utils import timezone
