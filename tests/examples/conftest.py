@@ -32,7 +32,7 @@ def imported(tmp_path, monkeypatch):
         package = runpy.run_path(str(EXAMPLES / name / "package.py"))
         db, info = stack.enter_context(closing(hns.Database.create(tmp_path / "data"))), {}
         with report.collect() as collected:
-            for step in registry.steps:
+            for step, _kind in registry.steps:
                 info |= step(hns.File(source, source.name), db) or {}
         return SimpleNamespace(**package, db=db, info=info, warnings=collected.warnings, workbook=workbook)
 

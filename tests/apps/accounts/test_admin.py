@@ -65,7 +65,7 @@ def test_an_editor_sees_and_adds_only_her_own_teams_and_her_pipelines_people(pip
     create_team(actor=SYSTEM, name="Achats", members=[editor.user])
     page = f"/admin/pipelines/pipeline/{pipeline.pk}/change/"
 
-    assert text_of(editor.pages.get(page), ".checklist label") == "Achats Ventes editor member"
+    assert text_of(editor.pages.get(page), ".checklist label") == "Achats Ventes editor member Achats Ventes"
     assert "Direction" in text_of(admin.pages.get(page), ".checklist label")
     for strangers in ({"teams": ["Direction"]}, {"editors": ["editor", "outsider"]}):
         assert "Only an administrator" in editor.patch("pipelines/ventes/", **strangers).text

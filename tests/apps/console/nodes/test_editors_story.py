@@ -80,7 +80,7 @@ def test_an_editor_picks_a_folders_file_and_finds_the_way_out_when_it_fails(visi
     local_folder.put("tarifs-2028.csv", csv(15))
     press(page, "Check now")
     expect(page.locator("#state")).to_contain_text("The tools do not answer, because tarifs-2027.csv fails")
-    eventually(lambda: node.pipeline.nodes.get().watch.newer_file)
+    eventually(lambda: node.pipeline.nodes.get().watches[0].newer_file)
     page.reload()
     expect(page.locator("#source")).to_contain_text("A newer file has appeared beside it: tarifs-2028.csv.")
     screenshot(page, "node-blocked")
