@@ -52,7 +52,8 @@ def closest(
     """
     filled = [*conditions, Condition(f"{column.sql} not null")]
     if len(found := _values(view, column, filled, f"limit {FEW + 1}")) <= FEW:
-        said, found = _("Values of %(column)s: %(values)s."), found if column.is_text else sorted(found)
+        said = _("Values of %(column)s: %(values)s.")
+        found = found if column.kind == "text" else _values(view, column, filled, f"order by {view.sorted_by(column)}")
     else:
         said, found = _("Closest in %(column)s: %(values)s."), _neighbours(view, column, value, [*filled, *among])
     return said % {"column": column.name, "values": _listed(found)} if found else ""

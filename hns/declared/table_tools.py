@@ -116,7 +116,7 @@ class Search(TableTool):
         columns, page, size = _chosen(visible, arguments["columns"]), arguments["page"], arguments["page_size"]
         direction = "desc" if arguments["descending"] else "asc"
         by = visible.get(arguments["order_by"])
-        order = f"{by.sql} {direction} nulls last, _rowid_" if by else f"_rowid_ {direction}"
+        order = f"{view.sorted_by(by)} {direction} nulls last, _rowid_" if by else f"_rowid_ {direction}"
         rows = view.rows(columns, selection.conditions, f"order by {order} limit {size} offset {(page - 1) * size}")
         total = len(rows) if page == 1 and len(rows) < size else view.count(selection.conditions)
         answer = {"total": total, "page": page, "pages": -(-total // size), "rows": _shown(columns, rows.values())}

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Collection, Iterable, Sequence
 from datetime import date
+from functools import partial
 from typing import Any, NamedTuple
 
 from hns.calls import Call, Sheet
@@ -61,6 +62,15 @@ class View:
                     row[column.name] = column.number(row[column.name])
         return rows
 
+    def sorted_by(self, column: Column) -> str:
+        """What to order by, so that "5 à 10" comes before "10 à 15", and "École" before "Zoo"."""
+        if column.kind != "band":
+            return f"fold({column.sql})" if column.is_text else column.sql
+        bands, name = self._bands(column), f"bands {self.table.name}.{column.name}"
+        register = partial(self.db.connection.create_function, name, 1, lambda text: text and float(bands[text].low))
+        self.db.remember(name, register)
+        return f"{quote(name)}({column.sql})"
+
     def places(self, rowids: Collection[int]) -> dict[Sheet, set[int]]:
         """Row numbers would tell how many rows lie between the caller's own."""
         found = self.db.origins.of(self.table.stored_name, rowids)
@@ -101,9 +111,12 @@ class View:
             return _among(column.sql, [text for text, codes in lists.items() if codes.holds(code) or text == value])
         if isinstance(value, str):  # a band, as a row gave it
             return Condition(f"fold({column.sql}) = ?", (fold(value.strip()),))
-        mark, number = self.table.declared.decimal, settled(value)
-        bands = self.db.remember((self.table.name, column.name), lambda: read_bands(self._texts(column), mark))
+        number, bands = settled(value), self._bands(column)
         return self._in_band(column, {text: band for text, band in bands.items() if band.holds(number)}, number)
+
+    def _bands(self, column: Column) -> dict[str, Band]:
+        mark = self.table.declared.decimal
+        return self.db.remember((self.table.name, column.name), lambda: read_bands(self._texts(column), mark))
 
     def _in_band(self, column: Column, holding: dict[str, Band], number: Number) -> Condition:
         """On an end that two bands share, one gives way. It does so only to a band of the same carrier or product."""

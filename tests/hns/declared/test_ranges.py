@@ -136,3 +136,11 @@ def test_a_shared_end_goes_to_one_band_and_only_within_one_carrier(tmp_path, end
 def test_bands_that_overlap_fail_the_import(tmp_path, declaration, second, message):
     with pytest.raises(Error, match=message):
         Served(tmp_path, declaration, [HEADER, ["A", "0 à 5", 1], ["A", second, 2]])
+
+
+def test_bands_sort_by_their_numbers_and_texts_as_in_a_dictionary(tmp_path):
+    rows = [HEADER, ["Zoé", "10 à 15", 3], ["Zoé", "5 à 10", 2], ["élan", "< 5", 1]]
+    rates = Served(tmp_path, RATES, rows)
+    for column, prices in [("weight", ["1", "2", "3"]), ("carrier", ["1", "3", "2"])]:
+        assert [row["price"] for row in rates("search_rates", order_by=column)["rows"]] == prices
+    assert rates.error("get_rates", carrier="Zoé", weight=99).endswith("5 à 10 | 10 à 15.")
