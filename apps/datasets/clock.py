@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 
 from django.utils import timezone
 from django.utils.translation import gettext as _
+from django.utils.translation import gettext_noop
 
 from apps.core import loop, waiting
 from apps.core.errors import Refused
@@ -23,8 +24,10 @@ T = TypeVar("T")
 AS_OF = {
     "type": "string",
     "format": "date",
-    "description": "Only for a question about another day, past or future: answer from the data in force at the end of "
-    "that day (YYYY-MM-DD).",
+    "description": gettext_noop(
+        "Only for a question about another day, past or future: answer from the data in force at the end of "
+        "that day (YYYY-MM-DD)."
+    ),
 }
 
 

@@ -16,6 +16,8 @@ from django.utils.datastructures import MultiValueDict
 from django.utils.text import capfirst
 from django.utils.translation import gettext as _
 
+from apps.console.tools.captions import caption
+
 Schema = Mapping[str, Any]
 
 ROOT = "args"
@@ -98,7 +100,8 @@ class ArgumentsForm(forms.Form):
 
     def _part(self, schema: Any, path: str, label: str, is_required: bool) -> Part:
         schema = schema if isinstance(schema, Mapping) else {}
-        part = Part(_kind(schema, path), path, label, str(schema.get("description", "")), is_required)
+        description = _(str(schema.get("description", "")))  # HNS's own, such as that of as_of, are in the catalogue
+        part = Part(_kind(schema, path), path, label, description, is_required)
         if part.kind == "object":
             self._add_properties(part, schema)
         elif part.kind == "array":
@@ -115,7 +118,7 @@ class ArgumentsForm(forms.Form):
             # An optional object may be left empty as a whole; the tool says what a half-filled one lacks.
             is_required = part.is_required and name in schema.get("required", ())
             title = inner.get("title") if isinstance(inner, Mapping) else None
-            label = capfirst(str(title or name.replace("_", " ")))
+            label = capfirst(str(title)) if title else caption(name, schema["properties"])
             part.parts[name] = self._part(inner, _within(part.path, name), label, is_required)
 
     def _add_items(self, part: Part, schema: Schema) -> None:

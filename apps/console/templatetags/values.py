@@ -11,6 +11,7 @@ from django.utils.text import Truncator
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
+from apps.console.tools.captions import caption
 from apps.console.tools.labels import in_words
 from apps.sandbox.replies import Reply
 
@@ -31,7 +32,7 @@ def readable(value: Any, depth: int = 0) -> str:
     if depth >= MAX_DEPTH or not isinstance(value, dict | list) or not value:
         return format_html("{}", _plain(value))
     if isinstance(value, dict):
-        pairs = ((in_words(name), readable(inner, depth + 1)) for name, inner in value.items())
+        pairs = ((caption(name, value), readable(inner, depth + 1)) for name, inner in value.items())
         return format_html('<dl class="value">{}</dl>', format_html_join("", "<dt>{}</dt><dd>{}</dd>", pairs))
 
     items, others = value[:MAX_ITEMS], len(value) - MAX_ITEMS
@@ -43,7 +44,7 @@ def readable(value: Any, depth: int = 0) -> str:
     rows = ([format_html_join("", "<td>{}</td>", ([readable(i.get(n), depth + 1)] for n in names))] for i in items)
     return format_html(
         '<div class="value-table" tabindex="0"><table><thead><tr>{}</tr></thead><tbody>{}</tbody></table></div>{}',
-        format_html_join("", '<th scope="col">{}</th>', ([in_words(name)] for name in names)),
+        format_html_join("", '<th scope="col">{}</th>', ([caption(name, names)] for name in names)),
         format_html_join("", "<tr>{}</tr>", rows),
         more,
     )
@@ -86,7 +87,7 @@ def _differences(old: Any, new: Any, place: tuple[str, ...]) -> Iterator[tuple[s
         return
     if isinstance(old, dict) and isinstance(new, dict) and len(place) < MAX_DEPTH:
         for name in old | new:
-            yield from _differences(old.get(name, ABSENT), new.get(name, ABSENT), (*place, in_words(name)))
+            yield from _differences(old.get(name, ABSENT), new.get(name, ABSENT), (*place, caption(name)))
     elif isinstance(old, list) and isinstance(new, list) and len(place) < MAX_DEPTH:
         for number, (before, after) in enumerate(zip_longest(old, new, fillvalue=ABSENT), start=1):
             yield from _differences(before, after, (*place, str(number)))
