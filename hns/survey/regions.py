@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from itertools import groupby, islice
+from itertools import groupby, islice, pairwise
 
 from hns.errors import Error
 from hns.i18n import gettext as _
@@ -113,11 +113,20 @@ def _are_apart(left: list[int], right: list[int], header: list[Line], lines: lis
     texts = [{squeeze(text) for at, text in header[-1].texts.items() if at in side} for side in (left, right)]
     if not (texts[0] and texts[1]):
         return True
-    if not _holds_words(right[0], body):  # figures with no label of their own belong to the rows on their left
+    has_figures = all(any(not _holds_words(column, body) for column in side) for side in (left, right))
+    if has_figures and rows[0] - rows[1] and _holds_thresholds(right[0], body):
+        return True
+    if not _holds_words(right[0], body):  # other figures with no label belong to the rows on their left
         return bool(rows[1] - rows[0]) or squeeze(header[-1].texts.get(left[0], "?")) in texts[1]
     are_uneven = len(rows[0] ^ rows[1]) > 0.1 * len(rows[0] | rows[1])
-    has_figures = all(any(not _holds_words(column, body) for column in side) for side in (left, right))
     return are_uneven or bool(texts[0] & texts[1]) or (has_figures and len(rows[0]) <= _BY_CHANCE)
+
+
+def _holds_thresholds(column: int, lines: list[Line]) -> bool:
+    """Numbers that rise from the first row on, without a gap, as those of quantity breaks do."""
+    values = [line.cells[column] for line in lines if column in line.cells]
+    numbers = [raw for line in lines[: len(values)] if isinstance(raw := line.cells.get(column), int | float)]
+    return len(numbers) == len(values) > 1 and all(low < high for low, high in pairwise(numbers))
 
 
 def _holds_words(column: int, lines: list[Line]) -> bool:

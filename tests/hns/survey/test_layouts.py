@@ -119,6 +119,14 @@ LAYOUTS = {
         ],
         [["Vis 1.5", "Clou 2", "Pin 6", "Pan 4"], ["Nord 5", "Sud 7"]],
     ),
+    "quantity breaks beside a list": (
+        [["Nom", "Prix", _, "Dès", "Remise"], ["Vis", 1.5, _, 1, 0], ["Clou", 2, _, 10, 0.05], ["Pin", 6]],
+        [["Vis 1.5", "Clou 2", "Pin 6"], ["1 0", "10 0.05"]],
+    ),
+    "a space within one table, whose last row is short": (
+        [["Nom", "Prix", _, "Stock", "Mini"], ["Vis", 1.5, _, 30, 2], ["Clou", 2, _, 8, 5], ["Pin", 6]],
+        [["Vis 1.5 30 2", "Clou 2 8 5", "Pin 6"]],
+    ),
     "a space within one table": (
         [["Nom", "Prix", _, "Stock", "Mini"], ["Vis", 1.5, _, 8, 2], ["Clou", 2, _, 30, 5]],
         [["Vis 1.5 8 2", "Clou 2 30 5"]],
