@@ -66,15 +66,21 @@ class Findings:
             reading = {Outcome.DATA: Reading.READ, Outcome.UNDECIDED: Reading.NONE}.get(outcome, Reading.LEFT_OUT)
             self.doubt(Kind.TOTAL, reading, line.number, row.name)
         if outcome is Outcome.NOTE:
-            self.note(line.number, " ".join(map(show, row.own.values())))
+            self.note(line.number, " ".join(self._in_sight(line)))
         elif outcome is Outcome.TOTAL:
             for remark in row.remarks:
-                if remark != row.name or not (row.label or row.amounts):
+                if remark in self._in_sight(line) and (remark != row.name or not (row.label or row.amounts)):
                     self.note(line.number, remark)
+
+    def _in_sight(self, line: Line) -> list[str]:
+        """Notes go to every caller, so none comes from a hidden column, which may be read for only some of them."""
+        hidden = self.sheet.hidden_columns
+        spread = {origin for column, origin in line.merged.items() if column not in hidden}
+        return [show(raw) for column, raw in line.own.items() if column not in hidden or column in spread]
 
     def note(self, number: int, text: str) -> None:
         notes, text = self.outline.notes, shorten(text, NOTE_LENGTH)
-        if number not in self.sheet.hidden and text not in notes and len(notes) < MOST_NOTES:
+        if text and number not in self.sheet.hidden and text not in notes and len(notes) < MOST_NOTES:
             notes.append(text)
 
     def note_titles(self, above: Sequence[Line]) -> None:

@@ -127,6 +127,17 @@ def test_titles_and_footnotes_are_the_tables_notes(tmp_path):
     assert imported(write(tmp_path, "csv", rows))[1] == ["Tarif 2027", "Devise : EUR", "* au frais", "Port en sus"]
 
 
+@pytest.mark.parametrize(
+    ("last", "notes"),
+    [(["Port en sus", None, "Net de 38 % de remise"], ["Port en sus"]), (["Total", 71.85, "* net de 38 %"], [])],
+    ids=["footnote", "total"],
+)
+def test_no_note_comes_from_a_hidden_column_even_one_that_is_read(tmp_path, last, notes):
+    rows = [[*PAIRS[0], "Montant payé"], *([*row, 5.5] for row in PAIRS[1:]), [], last]
+    found = imported(write(tmp_path, "xlsx", rows, hidden=["C"]), model(*rows[0]))
+    assert (len(found[0]), found[1]) == (3, notes)
+
+
 def test_a_descriptions_second_line_is_no_note_and_a_name_without_its_code_is_a_doubt(tmp_path):
     rows, notes, report = imported(write(tmp_path, "csv", [HEADER, TEA, [None, "en vrac"], HONEY, [None, "Riz"]]))
     assert (len(rows), notes, doubts(report)) == (2, [], [("total", "5", "left_out")])
