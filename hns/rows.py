@@ -20,6 +20,8 @@ class Column:
     With `fill_down`, an empty cell takes the last value above it.
     """
 
+    is_restricted = False  # hns.toml keeps it for an audience
+
     def __init__(
         self,
         *headers: str,

@@ -21,6 +21,7 @@ from apps.datasets.models import Feed, Node, Watch
 from apps.datasets.notices import node_notices
 from apps.datasets.pins import Pin, pin_of
 from apps.packages.models import PackageVersion, Status
+from apps.packages.restrictions import Restrictions
 from apps.pipelines.models import Door, Pipeline
 from apps.pipelines.sources import CallContext, Result, Tool, ToolError, ToolSource
 from apps.sandbox.errors import SandboxUnavailable, ScriptFailed
@@ -47,9 +48,12 @@ class Served:
         return self._binding
 
 
-_is_approved: SnapshotCache[str, bool] = SnapshotCache(
-    lambda sha256: PackageVersion.objects.filter(archive=sha256, status=Status.APPROVED).exists()
-)
+def _restrictions_if_approved(sha256: str) -> Restrictions | None:
+    code = PackageVersion.objects.filter(archive=sha256, status=Status.APPROVED).first()
+    return code.restrictions if code else None
+
+
+_pinned_code = SnapshotCache(_restrictions_if_approved)
 
 
 @dataclass(frozen=True)
@@ -212,7 +216,9 @@ class NodeSource(ToolSource):
                 raise ToolError(_with_notice(str(self._no_data), self._notice))
             return self._served
         pin = context.pins[self.key]
-        if not await _is_approved.get(pin["package"], await current_revision()):
+        pinned = await _pinned_code.get(pin["package"], await current_revision())
+        # What the node has restricted since, the earlier code would still give to everyone.
+        if pinned is None or not self.access.restrictions.rules <= pinned.rules:
             raise ToolError(_("The data that this work started with has been withdrawn. Start again."))
         return Served(pin, self.key)
 

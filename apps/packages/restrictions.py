@@ -22,7 +22,8 @@ class Restrictions:
     def __init__(self, declaration: Mapping[str, Any], tools: Sequence[Spec]) -> None:
         self._manifest = Manifest.model_validate(declaration) if declaration else None
         self.audiences = self._manifest.audiences if self._manifest else []
-        self.exist = self._manifest is not None and self._manifest.is_restricted
+        self.rules = self._manifest.restrictions if self._manifest else frozenset()
+        self.exist = bool(self.rules)
         self.is_personal = any(tool.get("takes_caller") for tool in tools)
         self.ask_who = self.exist or self.is_personal
         self._described: dict[tuple[str, frozenset[str]], Spec] = {}

@@ -56,19 +56,22 @@ class Manifest(Declaration):
         return bool(self.tables or self.tools or self.calculators)
 
     @property
-    def audiences(self) -> list[str]:
-        tables, calculators = self.tables.values(), self.calculators.values()
-        columns = [column for table in tables for column in table.columns.values()]
-        outputs = [output for calculator in calculators for output in calculator.outputs.values()]
-        named = [
-            each.only_for for part in (tables, columns, self.tools.values(), calculators, outputs) for each in part
-        ]
-        return sorted({name for name in (*named, *(table.all_rows_for for table in tables)) if name})
+    def restrictions(self) -> frozenset[tuple[str, ...]]:
+        """Each rule on who sees what: where it stands, its key and its value."""
+        parts: dict[str, Declaration] = {}
+        for name, table in self.tables.items():
+            parts |= {f"tables.{name}": table} | {f"tables.{name}.{n}": each for n, each in table.columns.items()}
+        for name, sheet in self.calculators.items():
+            parts |= {f"tools.{name}": sheet} | {f"tools.{name}.{n}": each for n, each in sheet.outputs.items()}
+        parts |= {f"tools.{name}": tool for name, tool in self.tools.items()}
+        keys = ("only_for", "rows_of", "all_rows_for")
+        return frozenset(
+            (place, key, value) for place, part in parts.items() for key in keys if (value := getattr(part, key, None))
+        )
 
     @property
-    def is_restricted(self) -> bool:
-        """Whether callers may get different answers."""
-        return bool(self.audiences) or any(table.rows_of for table in self.tables.values())
+    def audiences(self) -> list[str]:
+        return sorted({value for _place, key, value in self.restrictions if key != "rows_of"})
 
     def kinds_of(self, file_name: str) -> list[str]:
         """The kinds that accept a file of this name. Unless there is exactly one, the file must be refused."""

@@ -34,6 +34,7 @@ class Findings:
         skips = [look for look, word in self._looks.items() if word == "skip"]
         self.outline = outline.Outline(table, sheet.name, skips=skips)
         self.struck_rows = {number for number, _column in sheet.marked("struck")}
+        self.withheld = set(sheet.hidden_columns)  # the columns that some callers, or all, do not get
         self.titles: list[tuple[Verdict, Line]] = []  # the first few
         self.counts: Counter[Outcome] = Counter()  # of the rows that were classified
         self.subtitle_count = 0  # of titles right under another
@@ -73,10 +74,9 @@ class Findings:
                     self.note(line.number, remark)
 
     def _in_sight(self, line: Line) -> list[str]:
-        """Notes go to every caller, so none comes from a hidden column, which may be read for only some of them."""
-        hidden = self.sheet.hidden_columns
-        spread = {origin for column, origin in line.merged.items() if column not in hidden}
-        return [show(raw) for column, raw in line.own.items() if column not in hidden or column in spread]
+        """Notes go to every caller, so none comes from a column that some of them do not get."""
+        spread = {origin for column, origin in line.merged.items() if column not in self.withheld}
+        return [show(raw) for column, raw in line.own.items() if column not in self.withheld or column in spread]
 
     def note(self, number: int, text: str) -> None:
         notes, text = self.outline.notes, shorten(text, NOTE_LENGTH)
@@ -87,7 +87,8 @@ class Findings:
         for line in _titles(above):
             is_total = len(line.cells) > 1 and any(says_total(text) for text in line.texts.values())
             if not (is_total or line.number in self.sheet.summing_rows):  # its figures change with the data
-                self.note(line.number, line.text)
+                is_whole = self.withheld.isdisjoint(line.own)
+                self.note(line.number, line.text if is_whole else " ".join(self._in_sight(line)))
 
     def skip_rest(self, chunk: Chunk, start: int) -> None:
         for index in range(start, len(chunk.rows)):

@@ -130,6 +130,8 @@ class Table(Generic[R]):
     def _start_findings(self) -> Findings:
         header, options = self.header, self._options
         findings = Findings(header.sheet, self.model.__name__, hidden=options.hidden, struck=options.struck)
+        restricted = (field.name for field in self._names.fields if field.column.is_restricted)
+        findings.withheld |= {header.columns[name] for name in restricted if name in header.found}
         absent = [field.header for field in self._names.fields if field.name not in header.found]
         findings.report.absent_columns = findings.outline.absent = absent
         findings.outline.sheets = [name for name in self._book.names if name and not self._book.is_blank(name)]

@@ -36,8 +36,8 @@ def csv(cost="6,54321"):
     return f"Sku;Seller;Price;Coût\n{rows}".encode()
 
 
-def place(pipeline, slug="tarifs", code=None):
-    content = zipped({"hns.toml": MANIFEST} | ({"package.py": code} if code else {}))
+def place(pipeline, slug="tarifs", code=None, manifest=MANIFEST):
+    content = zipped({"hns.toml": manifest} | ({"package.py": code} if code else {}))
     sample = Sample(files.store(io.BytesIO(csv())), "tarifs.csv")
     version = upload_package(actor=SYSTEM, content=io.BytesIO(content), samples=[sample])[0]
     return approve_and_place(actor=SYSTEM, version=version, sha256=version.sha256, pipeline=pipeline, slug=slug)

@@ -4,6 +4,10 @@ import pytest
 
 from apps.accounts.services import create_team
 from apps.core.actors import SYSTEM
+from apps.pipelines.calls import call_tool_blocking
+from apps.pipelines.models import Door
+from apps.pipelines.snapshot import take_snapshot
+from apps.pipelines.sources import CallContext, ToolError
 from tests.support import comptoir, scenarios
 from tests.support.agents import McpAgent
 from tests.support.models import calls, llm, says  # noqa: F401
@@ -128,3 +132,16 @@ def test_an_editor_reads_who_gets_what_chooses_and_tries_it_as_a_member(node, me
     assert ("LM" in tried("get_goods", member), "Coût" in tried("get_goods", member)) == (True, False)
     assert "Someone changed this" in text_of(form.send(**{"teams-buying": sales.pk}))
     assert member.call("margin", sku="A1").status_code == 404
+
+
+def test_work_that_started_before_a_restriction_cannot_go_on_without_it(node, pipeline, member, workers):
+    context = CallContext(member.actor, Door.REST, pins=take_snapshot(pipeline).pins())
+
+    def update(version, old="", new=""):
+        comptoir.place(pipeline, manifest=comptoir.MANIFEST.replace("1.0.0", version).replace(old, new))
+        workers.settle()
+        return call_tool_blocking("ventes", "get_goods", {"sku": "A1"}, context)["result"]
+
+    assert update("1.1.0")["price"] == "10"
+    with pytest.raises(ToolError, match="Start again"):
+        update("1.2.0", 'price = { type = "number" }', 'price = { type = "number", only_for = "buying" }')

@@ -169,3 +169,10 @@ def test_two_files_that_differ_only_in_what_she_may_not_see_give_her_the_same_an
             assert first == second, call
             answered += not isinstance(first[0], str)
     assert answered > 300
+
+
+def test_a_remark_above_or_below_a_restricted_column_is_no_note(tmp_path):
+    title, footnote = ["Prices 2027", "", "", "", "net of 38 %"], ["Carriage is extra", "", "", "", "less a rebate"]
+    shop = Served(tmp_path, SHOP, **FILES | {"goods": [title, [], *FILES["goods"], [], footnote]})
+    shop("get_goods", caller=LEA, code="A")
+    assert shop.trail["notes"] == ["Prices 2027", "Carriage is extra"]
