@@ -25,7 +25,7 @@ from apps.sandbox import archive
 from apps.sandbox.caller import Caller
 from apps.sandbox.config import Config, Limits
 from apps.sandbox.operations import Source, run_import
-from benchmarks.calls import load, servers
+from benchmarks.calls import catalogue, load, servers
 from benchmarks.calls.measures import report
 from benchmarks.calls.run import measure
 from benchmarks.imports import files
@@ -90,22 +90,30 @@ def time_queries(folder: Path, rows: list[tuple], rounds: int) -> bool:
     return all(verdicts)
 
 
-def serve(api: Any, slug: str, csv: Path, *, is_restricted: bool) -> str:
-    """A pipeline with the table, and the key of a member. If restricted, she gets one city, without its costs."""
-    folder = csv.parent / slug
+def declarations() -> dict[str, str]:
+    """By package. A member of `restricted` gets one city, without its costs; `same` is the SDK server's catalogue."""
+    whole = (PACKAGE / "hns.toml").read_text()
+    restricted = whole.partition("[tools.")[0].replace('"Coût",', '"Coût", only_for = "buying",')
+    same = '[tables.products]\ncolumns = { sku = { key = true }, name = {}, price = { type = "number" } }'
+    return {
+        "open": whole,
+        "restricted": restricted.replace("[tables.sales.", '[tables.sales]\nrows_of = "city"\n[tables.sales.'),
+        "same": whole.partition("[tables.")[0] + same,
+    }
+
+
+def serve(api: Any, slug: str, folder: Path, content: bytes) -> str:
+    """A pipeline with this package and this file, and the key of a member."""
     folder.mkdir()
-    declaration = (PACKAGE / "hns.toml").read_text().replace('"sales"\nversion', f'"{slug}"\nversion')
-    if is_restricted:
-        declaration = declaration.partition("[tools.")[0].replace('"Coût",', '"Coût", only_for = "buying",')
-        declaration = declaration.replace("[tables.sales.", '[tables.sales]\nrows_of = "city"\n[tables.sales.')
+    declaration = declarations()[slug].replace('"sales"\nversion', f'"{slug}"\nversion')
     (folder / "hns.toml").write_text(declaration)
     version = servers.checked(api.post("packages/", files={"file": ("package.zip", archive.pack(folder, Limits()))}))
     servers.checked(api.post(f"packages/{slug}/versions/1.0.0/approve/", json={"sha256": version["sha256"]}))
     servers.checked(api.post("teams/", json={"name": slug}))
     servers.checked(api.post("pipelines/", json={"slug": slug, "name": slug, "teams": [slug]}))
     servers.checked(api.post(f"pipelines/{slug}/nodes/", json={"slug": "catalogue", "package": slug}))
-    servers.import_catalogue(api, slug, csv.read_bytes())
-    return servers.add_member(api, "lyon" if is_restricted else slug, [slug])
+    servers.import_catalogue(api, slug, content)
+    return servers.add_member(api, "lyon" if slug == "restricted" else slug, [slug])
 
 
 def rate(port: int, requests: list[tuple[Any, bytes]], duration: float) -> float:
@@ -133,7 +141,8 @@ def time_calls(folder: Path, rows: list[tuple], rounds: int) -> bool:
     with Installation(folder / "served") as installation, servers.sdk_server(database) as sdk:
         port, csv = installation.start().port, imports.table(folder, ROWS, "csv")
         with servers.administer(installation) as api:
-            keys = {slug: serve(api, slug, csv, is_restricted=slug == "restricted") for slug in ("open", "restricted")}
+            contents = {"open": csv.read_bytes(), "restricted": csv.read_bytes(), "same": catalogue.as_csv()}
+            keys = {slug: serve(api, slug, folder / slug, content) for slug, content in contents.items()}
         requests = [
             [
                 (right, load.tool_call(port, f"/mcp/{slug}", keys[slug], tool, {"reference": row[0]}))
@@ -145,14 +154,20 @@ def time_calls(folder: Path, rows: list[tuple], rounds: int) -> bool:
                 ("restricted", "get_sales", prices),
             ]
         ]
+        same = [
+            (("price", price), load.tool_call(port, "/mcp/same", keys["same"], "get_products", {"sku": sku}))
+            for sku, _name, price in map(catalogue.product, catalogue.sample())
+        ]
+        requests.append(same)
         turns = [
             [*(rate(port, each, 2) for each in requests), measure(sdk, load.MODERN, connections=16, seconds=2)[0]]
             for _ in range(rounds + 1)
         ][1:]
-    get, computed, restricted, peer = zip(*turns, strict=True)
+    get, computed, restricted, alike, peer = zip(*turns, strict=True)
     report("get_, calls a second", list(get))
     ratios = [
-        ("get_ ÷ the SDK server", get, peer, 3),
+        ("get_ ÷ the SDK server, on the same catalogue", alike, peer, 3),
+        ("get_ of 12 columns ÷ the SDK server's 3", get, peer, None),
         ("Three lookups ÷ get_", computed, get, 0.5),
         ("get_ with audiences ÷ without", restricted, get, 0.8),
     ]

@@ -13,7 +13,7 @@ from hns.text import shorten
 Plain = bool | float | str
 
 
-class Rule(BaseModel):
+class Rule(BaseModel, defer_build=True):
     """A cell's validation, or the like in hns.toml. With `formulas`, its values depend on the call."""
 
     type: str
@@ -23,7 +23,7 @@ class Rule(BaseModel):
     message: str = ""  # the workbook's own
 
 
-class Slot(BaseModel):
+class Slot(BaseModel, defer_build=True):
     """One cell, or one column of some lines."""
 
     spot: Spot  # the first
@@ -40,7 +40,7 @@ class Slot(BaseModel):
     holds_number: bool = False  # though its type is text
 
 
-class Lines(BaseModel):
+class Lines(BaseModel, defer_build=True):
     block: Block
     description: str
     columns: dict[str, Slot]
@@ -80,7 +80,7 @@ class Item(NamedTuple):
     spelled: str  # the formula with its names replaced
 
 
-class Plan(BaseModel):
+class Plan(BaseModel, defer_build=True):
     epoch: date
     inputs: dict[str, Slot | Lines]
     outputs: dict[str, Slot | Lines]

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date
 from functools import cache, partial
+from itertools import islice
 from typing import Any, Generic, TypeVar
 
 from hns.database.loading import Batch
@@ -21,6 +22,7 @@ from hns.reader.keys import IndexKey, Keys
 from hns.reader.lines import Line
 from hns.reader.misgivings import DateOrder, check_calculation, check_last_line
 from hns.reader.names import Names
+from hns.reader.numbers import marks_in
 from hns.reader.places import Area
 from hns.reader.screening import Screen, Screened
 from hns.reader.validation import Converted, as_rows, as_stored, needs_rows
@@ -180,7 +182,7 @@ class Table(Generic[R]):
             self._names,
             named | others,
             findings,
-            mark_of=cache(lambda column: habits.decimal or habits.find_mark(column)),
+            mark_of=cache(partial(_mark_of, habits, chunks)),
             needed=frozenset(needed),
             answers=self._answers(),
             section_count=len(self._section_fields),
@@ -203,3 +205,12 @@ class Table(Generic[R]):
 
 def _may_be_empty(field: Field) -> bool:
     return field.optional or field.has_default or field.kind is bool or field.column.fill_down
+
+
+def _mark_of(habits: Habits, chunks: Callable[[], Iterator[Chunk]], column: int) -> str:
+    """The first rows nearly always settle it, which spares a pass over the whole file."""
+    near: set[str] = set()
+    for chunk in islice(chunks(), 1):
+        *_before, values = chunk.columns(column + 1)
+        near = marks_in(values)
+    return habits.decimal or (near.pop() if len(near) == 1 else habits.find_mark(column))
