@@ -46,8 +46,8 @@ class ParameterSerializer(api.Strict):
         return attrs
 
     def to_representation(self, instance: dict[str, Any]) -> dict[str, Any]:
-        always = {"type": Type.STRING, "place": Place.QUERY, "source": Source.MODEL, "cascades": False, "choices": {}}
-        return always | instance
+        defaults = {"type": Type.STRING, "place": Place.QUERY, "source": Source.MODEL}
+        return defaults | {"style": "", "cascades": False, "choices": {}} | instance
 
 
 class OutsideToolSerializer(api.ModelSerializer):

@@ -16,7 +16,7 @@ from django.utils.datastructures import MultiValueDict
 from django.utils.text import capfirst
 from django.utils.translation import gettext as _
 
-from apps.console.tools.captions import caption
+from apps.console.captions import caption
 
 Schema = Mapping[str, Any]
 

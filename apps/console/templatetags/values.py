@@ -11,8 +11,7 @@ from django.utils.text import Truncator
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
-from apps.console.tools.captions import caption
-from apps.console.tools.labels import in_words
+from apps.console.captions import caption, in_words
 from apps.sandbox.replies import Reply
 
 register = template.Library()

@@ -5,8 +5,9 @@ from collections.abc import Mapping
 from django import forms
 from django.utils.translation import gettext as _
 
+from apps.console.captions import in_words
 from apps.console.tools.guessing import Candidate, Candidates, Lookup
-from apps.console.tools.labels import header_of, in_words
+from apps.console.tools.labels import header_of
 from apps.console.tools.patterns import Choice, Pattern
 from apps.console.tools.showing import as_typed
 from apps.console.tools.typed import TypedTool

@@ -10,7 +10,8 @@ from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 from django_stubs_ext import StrOrPromise
 
-from apps.console.tools.labels import header_of, in_words, operator_words, type_words
+from apps.console.captions import in_words
+from apps.console.tools.labels import header_of, operator_words, type_words
 from apps.console.tools.names import Group, names_after
 from apps.console.tools.typed import ROOT, Pair, Row, TypedParameter, TypedStep, TypedTool
 from hns.declared.computed import ComputedTool

@@ -5,10 +5,10 @@ from decimal import Decimal
 
 from django.conf import settings
 from django.utils.formats import get_format
-from django.utils.text import capfirst
 from django.utils.translation import get_language
 from django.utils.translation import gettext as _
 
+from apps.console.captions import in_words
 from hns.declared.tables import RANGES
 from hns.formulas.terms import MOMENTS
 from hns.manifest.base import Constant
@@ -18,10 +18,6 @@ from hns.text import fold
 
 def language() -> str:
     return get_language() or settings.LANGUAGE_CODE
-
-
-def in_words(name: str) -> str:
-    return str(capfirst(name.replace("_", " ")))
 
 
 def as_name(words: str) -> str:

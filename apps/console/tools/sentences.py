@@ -8,7 +8,8 @@ from django.utils.html import format_html, format_html_join
 from django.utils.safestring import SafeString
 from django.utils.translation import gettext as _
 
-from apps.console.tools.labels import constant_as_shown, header_of, in_words, language, operator_words, type_words
+from apps.console.captions import in_words
+from apps.console.tools.labels import constant_as_shown, header_of, language, operator_words, type_words
 from hns.declared.finding import split_condition
 from hns.declared.package import Declared
 from hns.declared.tables import Table

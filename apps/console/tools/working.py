@@ -4,8 +4,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from apps.console.captions import in_words
 from apps.console.nodes.cells import Shown, show_value
-from apps.console.tools.labels import header_of, in_words
+from apps.console.tools.labels import header_of
 from apps.sandbox.replies import Cited, Worked
 from hns.declared.package import Declared
 from hns.declared.tables import Table

@@ -5,9 +5,12 @@ Any other name is its author's own word, and is shown as it is.
 
 from collections.abc import Collection
 
+from django.utils.text import capfirst
 from django.utils.translation import gettext as _
 
-from apps.console.tools.labels import in_words
+
+def in_words(name: str) -> str:
+    return str(capfirst(name.replace("_", " ")))
 
 
 def caption(name: str, siblings: Collection[str] = ()) -> str:
