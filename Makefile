@@ -44,6 +44,7 @@ test-conformance: bytecode
 
 bench: bytecode
 	$(BIN)/python -m benchmarks.calls.run
+	$(BIN)/python -m benchmarks.declared.run
 
 soak: bytecode
 	$(BIN)/python -m benchmarks.soak.run
