@@ -28,6 +28,8 @@ from tests.support.site import Workers, web_server
 def pytest_itemcollected(item):
     if database.matters_to(item):
         item.add_marker("postgresql")
+    if "chromium" in item.fixturenames and not item.get_closest_marker("conformance"):
+        item.add_marker("recovery")  # a browser costs seconds a page, which `make test` cannot afford
 
 
 def pytest_collection_modifyitems(items):

@@ -8,6 +8,8 @@ import sys
 from dataclasses import fields
 from pathlib import Path
 
+import pytest
+
 import hns
 from apps.sandbox.config import Limits
 from hns_site.cli import build_parser
@@ -33,6 +35,7 @@ def objects_in(text):
             continue
 
 
+@pytest.mark.recovery
 def test_the_tutorial_gives_the_answers_that_it_shows(tmp_path):
     require("curl")
     with_python = (ROOT / "docs/tutorial.md").read_text().split("## With Python")[1]

@@ -78,6 +78,7 @@ def undoes_nothing(first_tab, name, value):
     return True
 
 
+@pytest.mark.recovery
 @pytest.mark.parametrize(("about_tools", "at_least"), [(True, 8), (False, 11)], ids=["tools", "others"])
 def test_no_form_that_was_opened_earlier_undoes_a_change(world, subtests, about_tools, at_least):
     forms = list(change_forms(world, about_tools))
