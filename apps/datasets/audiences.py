@@ -91,8 +91,9 @@ def values_of_nobody(*, actor: Actor, node: Node) -> dict[str, int]:
             found = TypeAdapter(dict[str, int]).validate_python(caller.call(owners.REQUEST, {}).result)
         except ValidationError as error:
             raise ScriptFailed(str(error)) from None
-    names = people_of(node).values_list("username", "email")
-    teams = Team.objects.filter(members__in=people_of(node)).values_list("name")
+    people = people_of(node)
+    names = people.values_list("username", "email")
+    teams = Team.objects.filter(members__in=people).values_list("name")
     known = {owners.comparable(name) for row in (*names, *teams, *node.aliases.values_list("value")) for name in row}
     return {value: rows for value, rows in found.items() if owners.comparable(value) not in known}
 

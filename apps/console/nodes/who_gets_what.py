@@ -8,7 +8,6 @@ from django.utils.translation import gettext as _
 from apps.accounts.models import Team
 from apps.datasets.models import Node
 from hns.declared.package import Declared
-from hns.declared.tables import Column
 
 
 class Share(NamedTuple):
@@ -44,7 +43,7 @@ def _kept_for(audience: str, declared: Declared) -> Iterator[str]:
             continue
         for column in table.columns.values():
             if audience in column.needs:
-                yield _("the column “%(column)s” of %(table)s") % {"column": _header(column), "table": name}
+                yield _("the column “%(column)s” of %(table)s") % {"column": column.header, "table": name}
         if table.declared.all_rows_for == audience:
             yield _("all the rows of %(table)s") % {"table": name}
     results = {
@@ -66,12 +65,8 @@ def _rules(declared: Declared) -> Iterator[str]:
     for name, table in declared.tables.items():
         if owner := table.declared.rows_of:
             rule = _("In %(table)s, each person gets only the rows where “%(column)s” names her or one of her teams.")
-            yield rule % {"table": name, "column": _header(table.columns[owner])}
+            yield rule % {"table": name, "column": table.columns[owner].header}
     for name, tool in declared.tools.items():
         for result in tool.declared.reveals:
             rule = _("The result %(result)s of %(tool)s is given even to those who may not see what it comes from.")
             yield rule % {"result": result, "tool": name}
-
-
-def _header(column: Column) -> str:
-    return next(iter(column.declared.headers), column.name)
