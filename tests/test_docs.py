@@ -38,8 +38,8 @@ def objects_in(text):
 @pytest.mark.recovery
 def test_the_tutorial_gives_the_answers_that_it_shows(tmp_path):
     require("curl")
-    with_python = (ROOT / "docs/tutorial.md").read_text().split("## With Python")[1]
-    blocks = re.findall(r"^```(\w+)\n(.*?)^```", with_python, re.DOTALL | re.MULTILINE)
+    tutorial = (ROOT / "docs/python-tutorial.md").read_text()
+    blocks = re.findall(r"^```(\w+)\n(.*?)^```", tutorial, re.DOTALL | re.MULTILINE)
     files = iter(["tarifs/package.py", "ask.py"])
     steps = {"sh": lambda text: text, "python": lambda text: f"cat >> {next(files)} <<'END'\n\n{text}END\n"}
     script = "".join(steps[kind](text) for kind, text in blocks if kind in steps)
