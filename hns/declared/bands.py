@@ -88,14 +88,18 @@ def read_bands(texts: Iterable[str], decimal: str | None = None) -> dict[str, Ba
     written = {text: _parts(text) for text in texts}
     amounts = [parts[end] for parts in written.values() for end in ("low", "high", "only") if end in parts]
     mark = decimal or _decimal_mark(amounts, "\n".join(map(_line, written)))
+    is_percent = any("%" in parts.values() for parts in written.values())
     units: set[str] = set()
     bands = {}
     for text, parts in written.items():
         units |= {_singular(unit) for key, unit in parts.items() if "_" in key}
-        if len(units) > 1:
-            raise Unreadable(text, _("“%(value)s” mixes units with the other bands. Write them all in one unit."))
         low = _number(text, parts.get("low") or parts.get("only"), mark, -_INFINITY)
         high = _number(text, parts.get("high") or parts.get("only"), mark, _INFINITY)
+        is_fraction = is_percent and parts.keys() == {"only"}  # a workbook saves a lone 100 % as 1
+        if len(units) > 1 or (is_fraction and high > 1):
+            raise Unreadable(text, _("“%(value)s” mixes units with the other bands. Write them all in one unit."))
+        if is_percent and not is_fraction:
+            low, high = low / 100, high / 100
         bands[text] = band = Band(low, high, "above" not in parts, "below" not in parts)
         if low > high or (low == high and not (band.includes_low and band.includes_high)):
             raise Unreadable(text, _("“%(value)s” ends before it starts."))

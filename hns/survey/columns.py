@@ -59,12 +59,13 @@ class Guess:
             empty=[] if self.kind == "text" else self.words,
             unit=self.measure.unit if is_number else "",
             places=self.measure.places if self.kind == "number" else None,
-            description=self._description() if is_number else "",
+            description=self.as_fraction if is_number and self.measure.is_fraction else "",
         )
 
-    def _description(self) -> str:
-        fraction = _("%(header)s. A fraction: 0.085 means 8.5 per cent.") % {"header": self.plan.header}
-        return fraction if self.measure.is_fraction else ""
+    @property
+    def as_fraction(self) -> str:
+        """The description of a column of percentages."""
+        return _("%(header)s. A fraction: 0.085 means 8.5 per cent.") % {"header": self.plan.header}
 
     def remark(self, text: str) -> None:
         self.plan.note = f"{self.plan.note} {text}".strip()

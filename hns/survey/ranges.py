@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection
+from decimal import Decimal
 from itertools import pairwise
 from typing import Any
 
@@ -20,15 +21,17 @@ def as_bands(texts: Collection[str]) -> dict[str, Any] | None:
         bands = sorted(read_bands(texts).values())
     except Unreadable:
         return None
-    if sum(band.low < band.high for band in bands) * 2 <= len(bands) or not all(map(_follow, pairwise(bands))):
+    unit = unit_of(sorted(texts))
+    step = Decimal("0.01") if unit == "%" else Decimal(1)
+    are_ranges = sum(band.low < band.high for band in bands) * 2 > len(bands)
+    if not (are_ranges and all(_follow(lower, upper, step) for lower, upper in pairwise(bands))):
         return None
     keys = {"type": "band", "ends": "upper" if any(a.touches(b) for a, b in pairwise(bands)) else None}
-    return keys | {"unit": unit} if (unit := unit_of(sorted(texts))) else keys
+    return keys | {"unit": unit} if unit else keys
 
 
-def _follow(pair: tuple[Band, Band]) -> bool:
-    lower, upper = pair
-    return 0 <= upper.low - lower.high <= 1 and (
+def _follow(lower: Band, upper: Band, step: Decimal) -> bool:
+    return 0 <= upper.low - lower.high <= step and (
         lower.touches(upper) or not (lower.holds(upper.low) and upper.holds(upper.low))
     )
 

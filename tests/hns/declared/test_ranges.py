@@ -144,3 +144,13 @@ def test_bands_sort_by_their_numbers_and_texts_as_in_a_dictionary(tmp_path):
     for column, prices in [("weight", ["1", "2", "3"]), ("carrier", ["1", "3", "2"])]:
         assert [row["price"] for row in rates("search_rates", order_by=column)["rows"]] == prices
     assert rates.error("get_rates", carrier="Zoé", weight=99).endswith("5 à 10 | 10 à 15.")
+
+
+def test_a_band_of_percentages_holds_what_a_cell_of_percentages_gives(tmp_path):
+    bonus = '[tables.bonus.columns]\nreached = { type = "band", key = true }\npaid = { type = "number" }'
+    rows = [["Reached", "Paid"], ["< 80", 0], ["80-99 %", 500], [1, 800], ["> 100 %", 900]]  # 100 % is saved as 1
+    served = Served(tmp_path, bonus, rows)
+    paid = [served("get_bonus", reached=reached)["paid"] for reached in (0.79, 0.8, 0.85, 0.99, 1, 1.2)]
+    assert paid == ["0", "500", "500", "500", "800", "900"]
+    with pytest.raises(Unreadable, match="“100” mixes units"):
+        read_bands(["80-99 %", "100"])
