@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, TextIO
 from hns.errors import Error, Problem
 from hns.i18n import gettext as _
 from hns.reader.books import NO_SEPARATOR, Book, BrokenLine, Chunk, EvenRows, Rows, Sheet
+from hns.reader.mixed import refuse_mixed
 from hns.reader.places import FAR
 from hns.reader.values import Raw
 
@@ -42,6 +43,7 @@ _CODE_PAGES = {
     "zh": ["gb18030", "big5"],
 }
 _WESTERN = ["cp1252", "mac-roman"]
+_ONE_BYTE = re.compile("windows-125|cp125|mac", re.I)  # in these, any bytes are text
 
 
 def detect_encoding(data: bytes, language: str) -> str | None:
@@ -186,6 +188,7 @@ class TextBook(Book):
                     text.seek(0)
                 yield text
         except UnicodeError:
+            refuse_mixed(self._path.read_bytes())
             cause = _("The file is not text in the encoding %(encoding)s. Save it again as CSV UTF-8.")
             raise Error(cause % {"encoding": encoding}) from None
 
@@ -199,6 +202,8 @@ class TextBook(Book):
         """The file under each separator, the most regular first. The declared headers have the last word."""
         if encoding not in self._cuts:
             chosen = encoding or detect_encoding(self._path.read_bytes(), self._language)
+            if not encoding and _ONE_BYTE.match(chosen or ""):
+                refuse_mixed(self._path.read_bytes())
             if chosen is None:
                 raise Error(_("The file is neither a workbook nor text. Save it as xlsx or CSV."))
             self._cuts[encoding] = self._cut(chosen)
