@@ -85,8 +85,8 @@ class Classifier:
             return Verdict(Outcome.DECORATION)
         if self._is_unfilled(row):
             return Verdict(Outcome.UNFILLED)
-        if (self._totals or self._not_totals) and (name := squeeze(row.name)) in self._totals | self._not_totals:
-            return TOTAL if name in self._totals else DATA
+        if (self._totals or self._not_totals) and (answer := self._answer(row)):
+            return answer
         if self._starts_table(row):
             return Verdict(Outcome.OTHER_TABLE, is_sure=False)
         if heads_group(row):
@@ -97,6 +97,13 @@ class Classifier:
         verdict = self._lone_text(row) if is_alone and not has_merged_values else judge(row, self._is_last)
         is_read = any(column in self.read for column in (*line.own, *line.merged))
         return verdict if is_read or verdict.outcome not in _OF_ITS_OWN else Verdict(Outcome.NOTHING_READ)
+
+    def _answer(self, row: Clues) -> Verdict | None:
+        """A package knows a row by its name, or by its first words."""
+        for name in map(squeeze, [row.name, *list(row.words.values())[:1]]):
+            if name in self._totals or name in self._not_totals:
+                return TOTAL if name in self._totals else DATA
+        return None
 
     def _is_unfilled(self, row: Clues) -> bool:
         """Whether it is a spare line of a form: dashes, the zeros of its formulas, and perhaps its rank."""

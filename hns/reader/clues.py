@@ -53,6 +53,7 @@ class Context:
     total_count: int = 0
     spaced_count: int = 0  # rows of data that follow an empty one
     group_end: int = 0  # the last row of the latest group whose total stands above it
+    sum_row: int = 0  # the latest whose amount was seen to add up those above
     is_closed: bool = False  # by its grand total
 
 
@@ -136,8 +137,8 @@ class Clues:
 
     @cached_property
     def name(self) -> str:
-        """What to call it in a question, and in the answer."""
-        texts = list(self.words.values())
+        """What to call it in a question, and in the answer: not its group's name, if it has words of its own."""
+        texts = [self.words[at] for at in sorted(self.words, key=lambda at: self.own[at] == self.above.cells.get(at))]
         return next((text for text in texts if label_of(text)), texts[0] if texts else "")
 
     @cached_property
@@ -160,11 +161,15 @@ class Clues:
         first_rows = {line.number for line in self.shape.sample[:2]}  # where it numbers the rows, they all have one
         return self.line.number in summing and not (len(first_rows) > 1 and first_rows <= summing)
 
+    @property
+    def may_be_sum(self) -> bool:
+        return self.line.number == self.context.sum_row
+
     @cached_property
     def fit(self) -> Fit:
         ledger = self.context.ledger
         is_far = self.line.number > ledger.position + _QUICK_TO_ADD
-        if not self.amounts or (is_far and not (self.label or self.lacks or self._is_outsized())):
+        if not self.amounts or (is_far and not (self.label or self.lacks or self.may_be_sum or self._is_outsized())):
             return Fit()
         return ledger.fit_above(self.line)
 

@@ -19,6 +19,7 @@ from hns.reader.labels import HINTS, label_of
 from hns.reader.lines import Window
 from hns.reader.names import Names
 from hns.reader.places import FAR, Area
+from hns.reader.running import RunningSum
 from hns.reader.sections import FillingDown, Sections
 from hns.reader.shape import LEARNED_ROWS, Shape
 from hns.reader.sums import Ledger
@@ -72,6 +73,9 @@ class Screen:
         self._classifier = Classifier(
             context, self.header, self.names, self._read, self.answers, bool(self.section_count), self.is_surveying
         )
+        sizes = {at: sum(abs(context.ledger.amounts(line).get(at, 0)) for line in shape.sample) for at in shape.amounts}
+        self._summed = max(sizes, key=lambda at: (at in shape.usual, sizes[at]), default=None)  # amounts, not rates
+        self._sum = RunningSum(lambda: self.mark_of(self._summed or 0))
         words = {*self.names.spellings(), *(text for line in self.header.lines for text in line.texts.values())}
         words.update(self.answers.totals, [self.answers.until] if self.answers.until else [])
         self._words = {variant for text in words for variant in (text.lower(), fold(text))}
@@ -107,7 +111,9 @@ class Screen:
         dropped: set[int] = set()
         suspects = self._suspects(chunk, strips) | {number - chunk.top for number in faults}
         waiting = list(range(len(numbers))) if self.skip else sorted(suspects)
-        while waiting and (index := heapq.heappop(waiting)) < len(numbers):
+        if self._summed is not None:
+            self._sum.take(strips[self._summed])
+        for index in self._with_sums(waiting, numbers):
             if self._keeps(chunk, index, faults.get(numbers[index]), result, is_suspect=index in suspects):
                 self._is_after_aside = False
                 continue
@@ -129,6 +135,20 @@ class Screen:
         self._take_from_above(result, chunk)
         return result
 
+    def _with_sums(self, waiting: list[int], numbers: range) -> Iterator[int]:
+        """Empties a heap of rows, which may grow meanwhile, and gives on the way those that may be subtotals."""
+        context, index = self._classifier.context, -1
+        while True:
+            stop = min(waiting[0] if waiting else FAR, len(numbers))
+            found = self._sum.first_sum(index + 1, stop + 1, has_totals=bool(context.total_count))
+            if (index := stop if found is None else found) == len(numbers):
+                return
+            if found is not None:
+                context.sum_row = numbers[index]
+            while waiting and waiting[0] == index:
+                heapq.heappop(waiting)
+            yield index
+
     def _misshapen(self, chunk: Chunk) -> Iterable[tuple[int, Problem]]:
         if not self.sheet.separator:
             return ()
@@ -137,10 +157,12 @@ class Screen:
 
     def _keeps(self, chunk: Chunk, index: int, fault: Problem | None, result: Screened, *, is_suspect: bool) -> bool:
         number = chunk.top + index
-        if not is_suspect:
+        if not is_suspect and number != self._classifier.context.sum_row:
             return not self._is_left_out(chunk, index)
         verdict, row = self._classifier.classify(self._window.line(number))
         outcome = verdict.outcome
+        if self._summed is not None and outcome not in (Outcome.DATA, Outcome.NOTHING_READ):
+            self._sum.mark_break(index)
         if fault and outcome not in (Outcome.OTHER_TABLE, Outcome.NOTE, Outcome.DECORATION):
             result.problems.append((number, fault))
             return False

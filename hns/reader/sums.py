@@ -12,7 +12,7 @@ from hns.reader.lines import Line
 from hns.reader.numbers import read_number
 from hns.reader.values import Raw
 
-_REMEMBERED_GROUPS = 20
+REMEMBERED_GROUPS = 20
 _STRIKING_DIGITS = 6  # in the sums that match, and one for each row added up: 10 + 20 = 30 happens, 4.15 + 8.3 seldom
 
 
@@ -75,7 +75,7 @@ class Ledger:
             self.position = number + 1
             if self._groups[-1]:
                 self._groups.append({})
-            if len(self._groups) > _REMEMBERED_GROUPS:
+            if len(self._groups) > REMEMBERED_GROUPS:
                 self._groups[:2] = [_joined(*self._groups[:2])]
         self._breaks = []
         self._read_up_to(line.number)
@@ -148,9 +148,13 @@ def _fit(amounts: Mapping[int, float], group: Group) -> Fit:
     return Fit(best, len(matches) == len(given) and all(matches.values()), rows)
 
 
+def slack(count: int) -> float:
+    """An export rounds each row to the cent, but adds them up unrounded."""
+    return 0.0051 * math.sqrt(count) * 2
+
+
 def _match(amount: float, tally: _Tally) -> Match:
-    slack = 0.0051 * math.sqrt(tally.count) * 2  # an export rounds each row to the cent, but adds them up unrounded
-    if math.isclose(amount, tally.total, abs_tol=min(slack, abs(amount) / 100)):
+    if math.isclose(amount, tally.total, abs_tol=min(slack(tally.count), abs(amount) / 100)):
         return Match.PLAIN
     if tally.count < 2:
         return Match.NONE

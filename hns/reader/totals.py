@@ -134,8 +134,8 @@ def _short(row: Clues, is_last: IsLast) -> Verdict:
 def _like_data(row: Clues, is_last: IsLast) -> Verdict:
     """A row with no label and the shape of data, as every row has in a table of names and amounts."""
     if row.is_full:
-        is_odd = (row.is_after_gap or row.ends_block) and row.fit.match is Match.STRIKING and row.fit.is_whole
-        return LIKELY_DATA if is_odd and row.fit.rows > 2 else DATA
+        is_odd = (row.is_after_gap or row.ends_block or row.may_be_sum) and row.fit.match is Match.STRIKING
+        return LIKELY_DATA if is_odd and row.fit.is_whole and row.fit.rows > 2 else DATA
     if row.misfits and not row.amounts and row.is_after_gap and is_last(row):
         return Verdict(Outcome.NOTE, is_sure=bool(row.remarks) or row.name.endswith(":"))
     fit = row.fit

@@ -1,5 +1,6 @@
 """Rows as people lay them out, and the doubts that they raise."""
 
+import random
 from datetime import date
 from decimal import Decimal
 from typing import Annotated
@@ -13,6 +14,7 @@ from tests.support.sheets import HEADER, HONEY, TEA, WORKBOOKS, Product, Styled,
 
 SALES = [["Nom", "Rayon", "Montant"], ["Thé", "Sec", 10.25], ["Miel", "Sec", 20.5], ["Lait", "Frais", 41.1]]
 PAIRS = [["Nom", "Montant"], ["Thé", 10.25], ["Miel", 20.5], ["Lait", 41.1]]
+FRENCH = str.maketrans(",.", " ,")
 
 
 def model(*headers, **types):
@@ -219,3 +221,38 @@ def test_dates_that_fit_both_orders_are_a_doubt_where_something_points_to_month_
 def test_a_last_line_that_stops_short_is_a_doubt(tmp_path, end, is_cut):
     report = imported(save(tmp_path, f"Nom;Montant\nThé;4,50\nMiel;12,00\n{end}"), model(*PAIRS[0]))[2]
     assert doubts(report) == [("cut_line", "4", "read")] * is_cut
+
+
+def sales(count, seed, low=1):
+    """Rows of a name and an amount, then their sum."""
+    draw = random.Random(seed)
+    amounts = [Decimal(draw.randrange(low * 100, 90_000)) / 100 for _ in range(count)]
+    return [[f"Client {seed} {number}", amount] for number, amount in enumerate(amounts)], sum(amounts)
+
+
+@pytest.mark.parametrize(("kind", "spelling"), [("xlsx", float), ("csv", lambda x: f"{x:,} €".translate(FRENCH))])
+def test_subtotals_with_no_label_and_no_formula_are_seen_however_far_down(tmp_path, kind, spelling):
+    rows, subtotals = [], []
+    for seed, (count, low) in enumerate([(2100, -100), (3, 1), (260, 1), (12, -900), (9, 1)]):
+        group, total = sales(count, seed, low)
+        rows += [*group, [f"Secteur {seed}", total]]
+        subtotals.append(len(rows) + 1)
+    file = write(tmp_path, kind, [PAIRS[0], *([name, spelling(amount)] for name, amount in rows)])
+    _rows, _notes, report = imported(file, model(*PAIRS[0]))
+    assert [skipped["row"] for skipped in report["tables"][0]["skipped"]] == subtotals
+
+
+@pytest.mark.parametrize("count", [5, 230])
+def test_a_subtotal_as_full_as_the_data_is_a_doubt_that_its_own_word_answers(tmp_path, count):
+    (north, total), (south, _total) = sales(count, 1), sales(9, 2)
+    rows = [["Région", *PAIRS[0]], *(["Nord", *row] for row in [*north, ["Ensemble", total]])]
+    file, row = write(tmp_path, "csv", rows + [["Sud", *row] for row in south]), model(*rows[0])
+    [doubt] = imported(file, row)[2]["doubts"]
+    assert (doubt["cell"], doubt["value"]) == (str(count + 2), "Ensemble")
+    assert len(imported(file, row, totals=["Ensemble"])[0]) == count + 9
+
+
+def test_credits_and_debits_that_happen_to_add_up_far_down_are_data(tmp_path):
+    moves = [["Apport", 500.5], *([f"Client {n}", (-1) ** n * (n // 2 + 900)] for n in range(240)), ["Vente", 500.5]]
+    rows, _notes, report = imported(write(tmp_path, "csv", [PAIRS[0], *moves, *sales(9, 1)[0]]), model(*PAIRS[0]))
+    assert (len(rows), doubts(report)) == (251, [])
