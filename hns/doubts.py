@@ -14,6 +14,7 @@ class Kind(StrEnum):
     # Raised by a file alone.
     TOTAL = auto()
     OTHER_TABLE = auto()
+    BESIDE = auto()  # by the survey only: a declaration says which columns it takes
     HIDDEN_ROWS = auto()
     STRUCK_ROWS = auto()
     MANUAL_CALCULATION = auto()
@@ -70,6 +71,7 @@ def word(found: Doubt) -> str:
     causes: dict[str, str] = {
         Kind.TOTAL: _("“%(value)s” may be a total or a remark rather than data."),
         Kind.OTHER_TABLE: _("“%(value)s” seems to start another table, which runs to the end of the sheet."),
+        Kind.BESIDE: _("Past an empty column, “%(value)s” may start another table, unrelated to the rows on its left."),
         Kind.HIDDEN_ROWS: _("Some rows are hidden or filtered out, such as “%(value)s”."),
         Kind.STRUCK_ROWS: _("Some rows are struck through, such as “%(value)s”."),
         Kind.MANUAL_CALCULATION: _(

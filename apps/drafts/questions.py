@@ -63,11 +63,13 @@ def _concerned(name: str, doubt: Doubt, tables: dict[str, Table]) -> tuple[str, 
     """Manual calculation is a workbook's, so its answer goes to each table of that file."""
     if doubt["kind"] == Kind.MANUAL_CALCULATION:
         return tuple(other for other, table in tables.items() if name not in tables or table.file == tables[name].file)
+    if doubt["kind"] == Kind.BESIDE and name in tables:  # once its columns are left out, nothing remains to ask
+        return (name,) if any(doubt["value"] in column.headers for column in tables[name].columns.values()) else ()
     return (name,) if name in tables else ()
 
 
 def _keeps(table: Table, doubt: Doubt, answer: str) -> bool:
     def unordered(each: Table) -> Table:
-        return each.model_copy(update={"totals": sorted(each.totals), "not_totals": sorted(each.not_totals)})
+        return each.model_copy(update={key: sorted(getattr(each, key)) for key in ("totals", "not_totals", "joined")})
 
     return unordered(answered(table, doubt, answer)) == unordered(table)

@@ -32,6 +32,7 @@ class Table(TableReading):
     union: list[TableName] = Field(default=[], max_length=50)
     tools: list[Offer] = Field(default=["get", "search", "total"], max_length=3)
     notes: bool = True
+    joined: list[str] = Field(default=[], max_length=500)
     only_for: Audience | None = None
     rows_of: Name | None = None
     all_rows_for: Audience | None = None

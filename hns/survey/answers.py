@@ -1,5 +1,6 @@
 """The answers that a person may give to a doubt, and how a declaration keeps them."""
 
+from itertools import takewhile
 from typing import Any
 
 from hns.doubts import Doubt, Kind, Reading
@@ -13,6 +14,10 @@ def choices(doubt: Doubt) -> dict[str, str]:
     offered: dict[str, dict[Reading, str]] = {
         Kind.TOTAL: {Reading.READ: _("It is data"), Reading.LEFT_OUT: _("It is no data: leave it out")},
         Kind.OTHER_TABLE: {Reading.LEFT_OUT: _("The table ends there"), Reading.READ: _("It is data")},
+        Kind.BESIDE: {
+            Reading.READ: _("It is all one table"),
+            Reading.LEFT_OUT: _("It is another table: leave its columns out"),
+        },
         Kind.HIDDEN_ROWS: rows,
         Kind.STRUCK_ROWS: rows,
         Kind.MANUAL_CALCULATION: {Reading.READ: _("Trust the results that the file stores")},
@@ -33,12 +38,19 @@ def answered(table: Table, doubt: Doubt, answer: str) -> Table:
     kept: dict[str, dict[str, Any]] = {
         Kind.TOTAL: as_data if is_read else as_total,
         Kind.OTHER_TABLE: as_data if is_read else {"until": label},
+        Kind.BESIDE: {"joined": _with(table.joined, label)} if is_read else _ending_before(table, label),
         Kind.HIDDEN_ROWS: {"hidden": "read" if is_read else "skip"},
         Kind.STRUCK_ROWS: {"struck": "read" if is_read else "skip"},
         Kind.MANUAL_CALCULATION: {"calculation": "stored"},
         Kind.DATE_ORDER: {"date_order": "dmy" if answer == Reading.DAY_FIRST else "mdy"},
     }
     return table.model_copy(update=kept[doubt["kind"]])
+
+
+def _ending_before(table: Table, header: str) -> dict[str, Any]:
+    left = dict(takewhile(lambda named: header not in named[1].headers, table.columns.items()))
+    columns = {name: column for name, column in table.columns.items() if name in left or not column.headers}
+    return {"columns": columns, "joined": _without(table.joined, header)}
 
 
 def _with(labels: list[str], label: str) -> list[str]:

@@ -1,10 +1,11 @@
 """From a region of a sheet to the declaration that reads it."""
 
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import Any
 
 from hns.declared.reading import open_table
-from hns.doubts import Kind, Reading, doubt
+from hns.doubts import Doubt, Kind, Reading, doubt
 from hns.errors import Error
 from hns.file import File
 from hns.i18n import gettext as _
@@ -12,7 +13,7 @@ from hns.manifest.tables import Column, Table
 from hns.outline import is_dated
 from hns.reader.clues import Outcome
 from hns.reader.misgivings import looks_american
-from hns.reader.places import FAR, letters
+from hns.reader.places import FAR, address, letters
 from hns.reader.values import show
 from hns.survey import cross, names
 from hns.survey.body import MAX_COLUMNS
@@ -135,6 +136,7 @@ class Proposal:
             read_all(self._file, table, self._guesses)
             place: dict[str, Any] = {part: asked[part] for part in ("table", "sheet", "cell", "value")}
             table.doubts.append(doubt(Kind.DATE_ORDER, Reading.MONTH_FIRST, **place))
+        table.doubts += self._may_be_beside()
         named, end = self._body.findings.total_names, self._body.end
         table.skipped = [
             one | {"text": shorten(named.get(one["row"], ""), 40)} for one in table.skipped if one["row"] <= end
@@ -147,6 +149,18 @@ class Proposal:
         for guess in self._guesses:
             if guess.plan.include and not guess.plan.declared.section:
                 self._settle(guess, key)
+
+    def _may_be_beside(self) -> Iterator[Doubt]:
+        """An empty column may be a space within the table, or the edge of another that shares its rows."""
+        header = self._body.header
+        filled = {*self._body.values, *(column for line in header.lines for column in line.merged)}
+        placed = [(guess.column, guess.plan) for guess in self._labels if guess.column is not None]
+        for (left, _plan), (right, plan) in pairwise([each for each in placed if each[1].include][1:]):
+            if not filled.issuperset(range(left, right)) and plan.declared.headers:
+                cell, value = address(header.number, right), plan.declared.headers[0]
+                yield doubt(
+                    Kind.BESIDE, Reading.READ, table=self.table.id, sheet=self._sheet.name, cell=cell, value=value
+                )
 
     def _settle(self, guess: Guess, key: list[Guess]) -> None:
         # A missing price is worth refusing a file for; a missing comment is not.
@@ -168,6 +182,8 @@ class Proposal:
         if guess.kind == "text" and not guess.is_demoted and None not in guess.values:
             texts = set(guess.values)
             guess.declare(**((key and as_bands(texts)) or as_codes(texts) or {}))
+            if guess.plan.declared.unit == "%":
+                guess.declare(description=guess.as_fraction)
             if guess.plan.declared.ends:
                 guess.remark(
                     _("Its bands share their ends. Each was given its upper end: 5 is in 0 to 5, not in 5 to 10.")

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from itertools import groupby, islice, pairwise
+from itertools import groupby, islice
 
 from hns.errors import Error
 from hns.i18n import gettext as _
@@ -10,6 +10,7 @@ from hns.reader.books import Sheet
 from hns.reader.kinds import Kind, usual_kind
 from hns.reader.lines import Line, lines_of
 from hns.reader.places import FAR, Area
+from hns.reader.seams import is_scale
 from hns.survey.body import Body, read_body
 from hns.survey.header import CANDIDATES, first_header, with_levels
 from hns.text import squeeze
@@ -114,7 +115,7 @@ def _are_apart(left: list[int], right: list[int], header: list[Line], lines: lis
     if not (texts[0] and texts[1]):
         return True
     has_figures = all(any(not _holds_words(column, body) for column in side) for side in (left, right))
-    if has_figures and rows[0] - rows[1] and _holds_thresholds(right[0], body):
+    if has_figures and _holds_thresholds(right[0], body, is_shorter=bool(rows[0] - rows[1])):
         return True
     if not _holds_words(right[0], body):  # other figures with no label belong to the rows on their left
         return bool(rows[1] - rows[0]) or squeeze(header[-1].texts.get(left[0], "?")) in texts[1]
@@ -122,11 +123,15 @@ def _are_apart(left: list[int], right: list[int], header: list[Line], lines: lis
     return are_uneven or bool(texts[0] & texts[1]) or (has_figures and len(rows[0]) <= _BY_CHANCE)
 
 
-def _holds_thresholds(column: int, lines: list[Line]) -> bool:
-    """Numbers that rise from the first row on, without a gap, as those of quantity breaks do."""
+def _holds_thresholds(column: int, lines: list[Line], *, is_shorter: bool) -> bool:
+    """Numbers that only rise or only fall from the first row on, without a gap, as those of quantity breaks do."""
     values = [line.cells[column] for line in lines if column in line.cells]
     numbers = [raw for line in lines[: len(values)] if isinstance(raw := line.cells.get(column), int | float)]
-    return len(numbers) == len(values) > 1 and all(low < high for low, high in pairwise(numbers))
+    steps = sorted({*numbers})
+    if len(numbers) != len(values) or len(steps) < 2 or numbers not in (steps, steps[::-1]):
+        return False
+    is_round = len(steps) > 2 and is_scale(steps)  # else the list may merely be sorted by that column
+    return is_round or (is_shorter and numbers == steps)
 
 
 def _holds_words(column: int, lines: list[Line]) -> bool:

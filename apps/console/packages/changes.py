@@ -123,7 +123,7 @@ def _table(before: Table, after: Table) -> Iterator[Change]:
         "until": _("The table ends at the row labelled"),
     }
     yield from _settings(
-        before, after, _all_keys(Table, but="columns only_for rows_of all_rows_for notes tools") | labels
+        before, after, _all_keys(Table, but="columns only_for rows_of all_rows_for notes tools joined") | labels
     )
 
 

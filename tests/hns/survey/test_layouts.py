@@ -123,6 +123,10 @@ LAYOUTS = {
         [["Nom", "Prix", _, "Dès", "Remise"], ["Vis", 1.5, _, 1, 0], ["Clou", 2, _, 10, 0.05], ["Pin", 6]],
         [["Vis 1.5", "Clou 2", "Pin 6"], ["1 0", "10 0.05"]],
     ),
+    "falling quantity breaks, as many as the list has rows": (
+        [["Nom", "Prix", _, "Dès", "Remise"], ["Vis", 1.5, _, 50, 0.1], ["Clou", 2, _, 10, 0.05], ["Pin", 6, _, 1, 0]],
+        [["Vis 1.5", "Clou 2", "Pin 6"], ["50 0.1", "10 0.05", "1 0"]],
+    ),
     "a space within one table, whose last row is short": (
         [["Nom", "Prix", _, "Stock", "Mini"], ["Vis", 1.5, _, 30, 2], ["Clou", 2, _, 8, 5], ["Pin", 6]],
         [["Vis 1.5 30 2", "Clou 2 8 5", "Pin 6"]],
@@ -256,3 +260,34 @@ def test_a_declared_label_needs_no_header_under_an_empty_corner_and_dashes_are_n
     columns = {"room": {"key": True}, "adult": {"header": "Adulte", "type": "number", "empty": ["-"]}}
     file = write(tmp_path, "csv", [[_, "Adulte", "Enfant"], [_, "-", "-"], ["Suite", 90, 45], ["Double", 70, 35]])
     assert read(file, Table.model_validate({"columns": columns})) == ["Suite 90", "Double 70"]
+
+
+def test_bands_of_percentages_tell_agents_to_ask_with_a_fraction(tmp_path):
+    file = write(tmp_path, "csv", [["Atteinte", "Prime"], ["0-79 %", 0], ["80-99 %", 500], ["100 % et plus", 900]])
+    column = surveyed(file).tables[0].columns[0].declared
+    assert (column.type, column.unit, "0.085 means 8.5 per cent" in column.description) == ("band", "%", True)
+
+
+@pytest.mark.parametrize(
+    "block",
+    [
+        [["Km", "Port"], [12, 4], [3, 9], [40, 6]],
+        [["Km", "Port"], [12, 4], [3, 9], []],
+        [["TVA"], [5.5], [20], []],
+        [["Zone"], ["Nord"], ["Sud"], ["Est"]],
+    ],
+)
+def test_columns_past_an_empty_one_may_be_another_table_and_either_answer_is_kept(tmp_path, block):
+    names = [["Nom", "Prix", _], ["Vis", 1.5, _], ["Clou", 2, _], ["Pin", 6, _]]
+    file = write(tmp_path, "xlsx", [left + right for left, right in zip(names, block, strict=True)])
+    [table] = surveyed(file).tables
+    [doubt] = table.doubts
+    joined, apart = (answered(table.declaration(), doubt, answer) for answer in choices(doubt))
+    assert (doubt["kind"], doubt["cell"], joined.joined) == ("beside", "D1", block[0][:1])
+    assert read(file, joined)[0] == " ".join(map(str, ["Vis 1.5", *block[1]]))
+    assert read(file, apart) == ["Vis 1.5", "Clou 2", "Pin 6"]
+
+
+def test_cells_merged_across_leave_no_empty_column(tmp_path):
+    rows = [["Réf", "Nom", _, "Prix"], ["A1", "Vis", _, 3], ["A2", "Clou", _, 4]]
+    assert surveyed(write(tmp_path, "xlsx", rows, merges=["B1:C1", "B2:C2", "B3:C3"])).doubts == []

@@ -98,6 +98,14 @@ def test_each_doubt_is_asked_and_its_answer_kept(admin):
     assert (latest().declaration["tables"]["plants"]["hidden"], latest().initial.tables[0]["rows"]) == ("skip", 3)
 
 
+def test_a_block_beside_a_list_is_asked_about_and_left_out(admin):
+    page = start(admin, {"plants.csv": b"Code;Price;;Km;Fee\nA1;10;;12;4\nB2;5;;3;9\nC3;7;;40;6\n"})
+    assert "“Km” may start another table" in text_of(page, "#questions")
+    question = next(name for name, sent in form_of(page, "next").values.items() if not sent)
+    save_version(page, **{question: "left_out"})
+    assert list(latest().declaration["tables"]["plants"]["columns"]) == ["code", "price"]
+
+
 def test_a_word_among_prices_is_offered_as_empty(admin):
     draft = draft_of(admin, {"": ("plants.csv", b"Code;Price\nA1;10\nB2;sur devis\nC3;7\n")})
     page = admin.pages.get(draft.get_absolute_url())
