@@ -68,6 +68,11 @@ def download(sha256: str, name: str) -> FileResponse:
     return FileResponse(open_stored(sha256), as_attachment=True, filename=name, content_type="application/octet-stream")
 
 
+def local_folder() -> Path:
+    """It holds every `local_path`."""
+    return Path(default_storage.path("")) if isinstance(default_storage, FileSystemStorage) else cache_folder("files")
+
+
 def expected_path(sha256: str) -> Path:
     """Where `local_path` puts the file, without fetching it."""
     if isinstance(default_storage, FileSystemStorage):

@@ -17,7 +17,7 @@ from apps.datasets import history
 from apps.datasets.audiences import people_of
 from apps.datasets.models import Node
 from apps.datasets.pins import Pin, pin_of
-from apps.datasets.tool_source import NodeSource, Served
+from apps.datasets.tool_source import NodeSource
 from apps.packages.models import PackageVersion, Status
 from apps.sandbox.errors import SandboxBusy, SandboxUnavailable, ScriptFailed
 from apps.sandbox.replies import Column, Shape
@@ -72,7 +72,7 @@ def rows_behind(*, actor: Actor, citation: Citation) -> list[CitedTable]:
     kinds = {name: kind for kind, name in pin["receipt"].get("files", {}).items()}
     place = {"file": kinds.get(citation.file, ""), "sheet": citation.sheet, "rows": citation.rows}
     try:
-        answer = loop.run(source.ask(Served(pin, source.key), behind.REQUEST, place, caller))
+        answer = loop.run(source.ask(source.served(pin), behind.REQUEST, place, caller))
         return TypeAdapter(list[CitedTable]).validate_python(answer.result)  # package code can forge it
     except (SandboxUnavailable, SandboxBusy, ScriptFailed, ValidationError, OSError):
         raise Refused(note("These rows cannot be read now. Try again in a moment.")) from None

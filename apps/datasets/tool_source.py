@@ -1,7 +1,7 @@
 """A node as calls see it: one package version, one data version, and nothing that needs the database."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 from typing import Any, Self
@@ -29,15 +29,16 @@ from apps.sandbox.pool import Binding, Pool
 from apps.sandbox.replies import Answer
 from hns.calls import AUTHOR, Caller
 
-_pool = loop.Resource(lambda: Pool(settings.HNS_SANDBOX))
+_pool = loop.Resource(lambda: Pool(settings.HNS_SANDBOX, files.local_folder()))
 
 
 class Served:
     """Data with the code that built it, which is the only code that may read it."""
 
-    def __init__(self, pin: Pin, source_key: str) -> None:
+    def __init__(self, pin: Pin, source_key: str, declaration: Mapping[str, Any] | None) -> None:
         self.pin = pin
-        self._binding = Binding(source_key, files.expected_path(pin["package"]), files.expected_path(pin["data"]))
+        package, data = files.expected_path(pin["package"]), files.expected_path(pin["data"])
+        self._binding = Binding(source_key, package, data, declaration)
         self._is_cached = self._binding.data.parent == files.cache_folder("files")
 
     async def binding(self) -> Binding:
@@ -92,7 +93,8 @@ class NodeSource(ToolSource):
         self.tools = tuple(self.access.tools(AUTHOR).values())
 
         self._pin = pin_of(node.current, node.current.inputs) if serving and node.current else None
-        self._served = Served(self._pin, self.key) if self._pin else None
+        self._declarations = {running.sha256: running.declaration} if running and running.is_declared_only else {}
+        self._served = self.served(self._pin) if self._pin else None
         self._upcoming = clock.Upcoming(node, node.scheduled_versions if serving else ())
         self.id, self.has_history, self.hidden_tools = node.pk, node.history and bool(serving), node.hidden_tools
         self._summary = node.current.summary if node.current else None
@@ -170,7 +172,10 @@ class NodeSource(ToolSource):
         )
         if notices := [notice for notice in (None if is_current else other, self._notice) if notice]:
             receipt["notice"] = str(Note.join(notices))
-        return Served(pin, self.key), receipt
+        return self.served(pin), receipt
+
+    def served(self, pin: Pin) -> Served:
+        return Served(pin, self.key, self._declarations.get(pin["package"]))
 
     async def ask(self, served: Served, name: str, arguments: dict[str, Any], caller: Caller, **options: Any) -> Answer:
         """Python code that is told who calls gets a worker for each caller: its globals then carry nothing across."""
@@ -220,7 +225,7 @@ class NodeSource(ToolSource):
         # What the node has restricted since, the earlier code would still give to everyone.
         if pinned is None or not self.access.restrictions.rules <= pinned.rules:
             raise ToolError(_("The data that this work started with has been withdrawn. Start again."))
-        return Served(pin, self.key)
+        return self.served(pin)
 
 
 def _with_notice(message: str, notice: Note | str | None) -> str:

@@ -95,6 +95,7 @@ class PackageVersion(models.Model):
     instructions = models.TextField(_("instructions"), blank=True)
     accepts = JsonTextField(_("accepted files"), default=list)
     declaration = JsonTextField(default=dict, help_text="The keys of its hns.toml, for the forms that reopen it.")
+    has_code = models.BooleanField(default=True, help_text="Whether it has a package.py.")
     steps = JsonTextField(_("import steps"), default=list)
     tools = JsonTextField(_("tools"), default=list)
     examples = JsonTextField(_("examples"), default=list)
@@ -122,6 +123,11 @@ class PackageVersion(models.Model):
     @property
     def is_approved(self) -> bool:
         return self.status == Status.APPROVED
+
+    @property
+    def is_declared_only(self) -> bool:
+        """Whether the engine serves its tools from `declaration` alone."""
+        return not self.has_code and not self.declaration.get("calculators")
 
     @property
     def restrictions(self) -> Restrictions:

@@ -20,7 +20,7 @@ from apps.packages.samples import Sample, latest_samples, sort_samples
 from apps.sandbox.archive import Archive
 from apps.sandbox.errors import ScriptFailed
 from apps.sandbox.operations import Imported, Inspection, Source, inspect_package, read_manifest
-from hns.manifest import Manifest
+from hns.manifest import CODE_FILE, Manifest
 
 
 def upload_package(
@@ -38,7 +38,7 @@ def upload_package(
             shutil.copyfileobj(content, target)
         try:
             with Archive(zipped, config.limits) as archive:
-                digest = archive.content_digest
+                digest, has_code = archive.content_digest, CODE_FILE in archive.names
             if known := _same_content(actor, digest, samples):
                 return known, False
             chosen = {}
@@ -57,7 +57,7 @@ def upload_package(
         if known := _same_content(actor, digest, samples):
             return known, False
         _require_free_version(actor, inspection.manifest)
-        version = _create_version(actor, inspection, stored.sha256, digest)
+        version = _create_version(actor, inspection, stored.sha256, digest, has_code)
         _attach_files(version, inputs, built)
         return version, True
 
@@ -140,7 +140,7 @@ def _require_free_version(actor: Actor, manifest: Manifest) -> None:
             )
 
 
-def _create_version(actor: Actor, inspection: Inspection, sha256: str, digest: str) -> PackageVersion:
+def _create_version(actor: Actor, inspection: Inspection, sha256: str, digest: str, has_code: bool) -> PackageVersion:
     manifest = inspection.manifest
     package, is_new = Package.objects.get_or_create(name=manifest.name)
     if is_new and actor.user_id:
@@ -153,6 +153,7 @@ def _create_version(actor: Actor, inspection: Inspection, sha256: str, digest: s
         instructions=manifest.instructions,
         accepts=Kinds.of(manifest).patterns,
         declaration=manifest.declared(),
+        has_code=has_code,
         steps=list(inspection.steps),
         tools=[tool.model_dump(mode="json") for tool in inspection.tools],
         examples=[example.model_dump(mode="json") for example in inspection.examples],

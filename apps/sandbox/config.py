@@ -31,7 +31,7 @@ class Limits:
     max_arguments_mb: int = 1
     max_result_mb: int = 1
     max_output_mb: int = 16
-    warm_workers: int = 128
+    warm_workers: int = 256
     idle_worker_seconds: int = 600
     waiting_calls: int = 256
 

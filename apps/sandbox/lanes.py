@@ -1,9 +1,11 @@
-"""The calls that wait for one binding's workers."""
+"""What the pool keeps track of: a binding, the workers that hold it, and the calls that wait for each of its tools."""
 
 import asyncio
 import time
 from collections import deque
 from dataclasses import dataclass, field
+from enum import Enum, auto
+from itertools import count
 
 from apps.sandbox.replies import Answer
 from apps.sandbox.warm import Binding, Outcome, WarmWorker
@@ -25,18 +27,61 @@ class Call:
             self.future.set_result(outcome)
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class Lane:
-    """One binding's workers, and the calls that wait for them."""
+    """Each tool has a queue of its own, so that a quick one never waits behind the calls of a slow one."""
+
+    tenant: "Tenant"
+    waiting: deque[Call] = field(default_factory=deque)
+    waiting_since: float = 0  # when it was last empty, or last given a worker
+    running: int = 0
+
+
+@dataclass(eq=False, slots=True)
+class Tenant:
+    """A binding, for as long as a worker holds it or a call waits for one."""
 
     binding: Binding
-    waiting: deque[Call] = field(default_factory=deque)
-    idle: list[WarmWorker] = field(default_factory=list)  # the one used last comes last
-    size: int = 0  # workers that are starting, busy or idle
-    starting: bool = False
+    weight: int  # what it takes of a shared worker's room; 0 if it has workers of its own
+    seat: int = field(default_factory=count().__next__)  # its name in a worker
+    lanes: dict[str, Lane] = field(default_factory=dict)
+    places: list["Place"] = field(default_factory=list)
+    called_at: float = 0
     failed_starts: int = 0
-    grow_after: float = 0  # when it may have another worker, if calls still wait
+    failed_at: float = 0
+
+    @property
+    def is_awaited(self) -> bool:
+        return any(lane.waiting for lane in self.lanes.values())
+
+    def idle_place(self) -> "Place | None":
+        """The earliest, so that those which a rush has added can leave."""
+        return next((place for place in self.places if place.state is State.IDLE), None)
 
     def fail_waiting(self, error: Exception) -> None:
-        while self.waiting:
-            self.waiting.popleft().settle(error)
+        for lane in self.lanes.values():
+            while lane.waiting:
+                lane.waiting.popleft().settle(error)
+
+
+class State(Enum):
+    PREPARING = auto()  # starting, or loading a tenant
+    CALLED = auto()
+    IDLE = auto()
+
+
+@dataclass(eq=False, slots=True)
+class Place:
+    """One of HNS_WARM_WORKERS, and the tenants that its worker holds."""
+
+    is_shared: bool
+    warm: WarmWorker = field(init=False)  # once `is_spawned`
+    is_spawned: bool = False
+    state: State = State.PREPARING
+    since: float = field(default_factory=time.monotonic)  # in that state
+    tenants: set[Tenant] = field(default_factory=set)
+    unloaded: deque[Tenant] = field(default_factory=deque)  # they come before any call: an idle worker has none
+    weight: int = 0
+
+    def become(self, state: State) -> None:
+        self.state, self.since = state, time.monotonic()

@@ -1,11 +1,12 @@
-"""A worker that serves one binding's tools from an event loop, one request at a time."""
+"""A worker that serves tools from an event loop, one request at a time."""
 
 import asyncio
 import math
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from apps.sandbox.errors import SandboxUnavailable, ScriptFailed
 from apps.sandbox.replies import Answer
@@ -16,20 +17,22 @@ Outcome = Answer | Exception
 
 @dataclass(frozen=True)
 class Binding:
-    """What a worker is bound to. Nodes never share one, because a package's globals outlive a call."""
+    """What answers a call. Nodes that run Python never share a worker, because a package's globals outlive a call."""
 
     node: str
     package: Path = field(hash=False)  # a path is slow to hash, and a node has few
     data: Path = field(hash=False)
+    # The package's hns.toml, if the engine can serve from that alone: with neither Python nor a calculator.
+    declaration: Mapping[str, Any] | None = field(default=None, compare=False)
 
 
 class WarmWorker:
     """Driven by callbacks rather than by the caller's task, so that a cancelled call still runs to its reply."""
 
-    def __init__(self, worker: Worker, on_lost: Callable[["WarmWorker"], None]) -> None:
+    def __init__(self, worker: Worker, on_lost: Callable[[], None]) -> None:
         self.worker = worker
         self.calls = 0
-        self.started_at = self.used_at = time.monotonic()
+        self.started_at = time.monotonic()
         self._on_lost = on_lost
         self._on_outcome: Callable[[Outcome], None] | None = None
         self._timer: asyncio.TimerHandle | None = None
@@ -39,27 +42,17 @@ class WarmWorker:
         self._loop.add_reader(worker.process.replies, self._advance)
         self._loop.add_reader(worker.process.output, self._advance)
 
-    def load(self, data: Path, on_outcome: Callable[[Outcome], None]) -> None:
-        """Wait until it is confined, then have it load its package."""
-
-        def confined(outcome: Outcome) -> None:
-            if isinstance(outcome, Exception):
-                on_outcome(outcome)
-            else:
-                self.ask(Request.to("load", folder=self.worker.folder, data=data.absolute()), on_outcome)
-
-        self._expect_reply(confined)
-
-    def ask(self, request: Request, on_outcome: Callable[[Outcome], None]) -> None:
-        self.worker.send(request)
-        self._expect_reply(on_outcome)
+    def ask(self, request: Request, on_outcome: Callable[[Outcome], None], seat: int | None = None) -> None:
+        self.worker.send(request, seat)
+        self.await_reply(on_outcome)
 
     @property
     def died_idle(self) -> bool:
         """It had served, and was gone before it could read the last request, which has therefore not run."""
         return self.worker.process.hung_up and bool(self.worker.process.unsent) and self.calls > 1
 
-    def _expect_reply(self, on_outcome: Callable[[Outcome], None]) -> None:
+    def await_reply(self, on_outcome: Callable[[Outcome], None]) -> None:
+        """A new worker's first says that it is confined."""
         self._on_outcome = on_outcome
         # One timer serves many calls: setting and cancelling one for each would slow them all.
         if self.worker.deadline < self._timer_at:
@@ -81,7 +74,7 @@ class WarmWorker:
         if self._on_outcome is None:  # nothing was asked: it died, or it speaks out of turn
             self.worker.process.read()
             if self.worker.process.hung_up or self.worker.process.received or self.worker.process.log.size:
-                self._on_lost(self)
+                self._on_lost()
             return
         try:
             outcome: Outcome | None = self.worker.advance()
@@ -115,7 +108,6 @@ class WarmWorker:
 
     def _finish(self, outcome: Outcome) -> None:
         self._stop_writing()
-        self.used_at = time.monotonic()
         on_outcome, self._on_outcome = self._on_outcome, None
         if on_outcome:
             on_outcome(outcome)

@@ -66,8 +66,10 @@ class Worker:
         package: Path | None = None,
         read: Iterable[Path] = (),
         write: Path | None = None,
+        store: Path | None = None,
         modules: Modules = SDK,
     ) -> None:
+        """It may open the files of `store` but not list them, so only those whose SHA-256 it is told."""
         self.allowance = allowance
         self.ready = False
         self.spent = False  # it must not be asked again
@@ -79,7 +81,7 @@ class Worker:
         try:
             with ExitStack() as cleanup:
                 self.folder = unpack(package, config.limits, cleanup) if package else None
-                opening = self._opening(config, [*read, *filter(None, [self.folder])], write)
+                opening = self._opening(config, [*read, *filter(None, [self.folder])], write, store)
                 self.process = Process(modules_for(self.folder) if self.folder else modules)
                 cleanup.callback(self.process.close)
                 self._cleanup = cleanup.pop_all()
@@ -104,14 +106,16 @@ class Worker:
         """Once this returns, the process is gone and can no longer change the file that it wrote."""
         self._cleanup.close()
 
-    def send(self, request: Request) -> None:
+    def send(self, request: Request, seat: int | None = None) -> None:
+        """`seat` tells a shared worker which of its nodes is meant."""
         # A reply that was written before this request cannot bear its number.
         self._id = int.from_bytes(os.urandom(6))
         self._loading = request.action == "load"
         # Every worker that serves the package's tools will have to load it as fast as a tool answers.
         seconds = self.allowance.limits.call_seconds if self._loading else self.allowance.seconds
         self.deadline = time.monotonic() + seconds
-        self.process.send(b'{"id":%d,"do":"%b","with":%b}\n' % (self._id, request.action.encode(), request.arguments))
+        head = b'"id":%d' % self._id if seat is None else b'"id":%d,"seat":%d' % (self._id, seat)
+        self.process.send(b'{%b,"do":"%b","with":%b}\n' % (head, request.action.encode(), request.arguments))
 
     def advance(self) -> Answer | None:
         """Read and write what can be without waiting. Gives the answer once it is whole, or raises the failure."""
@@ -166,10 +170,11 @@ class Worker:
             self.process.log.add(f"{answer.log}{error}".encode())
             raise self._forged() from None
 
-    def _opening(self, config: Config, read: list[Path], write: Path | None) -> dict[str, Any]:
+    def _opening(self, config: Config, read: list[Path], write: Path | None, store: Path | None) -> dict[str, Any]:
         python, limits = runtime(), config.limits
         readable = [*python.readable, *(str(path.resolve(strict=True)) for path in read)]
-        check_grants(readable, config.home)
+        unlisted = [str(store.resolve(strict=True))] if store else []
+        check_grants([*readable, *unlisted], config.home)
         if not (zone := python.zones / config.time_zone).is_file():
             message = _("%(zone)s is not a time zone. Set HNS_TIME_ZONE to one such as Europe/Paris.")
             raise SandboxUnavailable(message % {"zone": config.time_zone})
@@ -186,6 +191,7 @@ class Worker:
                 "confined": config.confined,
                 "landlock_abi": NEWEST_ABI,
                 "read": readable,
+                "unlisted": unlisted,
                 "write": [str(write.resolve())] if write else [],
                 "memory_bytes": self.allowance.memory_mb * MB,
                 "file_bytes": limits.max_data_mb * MB,

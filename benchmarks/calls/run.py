@@ -16,19 +16,21 @@ from typing import NamedTuple
 
 import uvloop
 
-from benchmarks.calls import load, servers, starts
+from benchmarks.calls import load, nodes, servers, starts
 from benchmarks.calls.measures import check, report, requests_for
 from benchmarks.calls.servers import Server
 from tests.support.installation import Installation
 from tests.support.servers import PostgreSQL, Redis
 
 HNS, SDK, TOOLBOX, SHARED = "HNS", "SDK server", "Toolbox", "HNS on PostgreSQL and Redis"
+DECLARED = "HNS, a declared get_"
 CROWDED, SPREAD = "HNS, 1,000 users on 1 of 100 pipelines", "HNS, 1,000 users over all 100 pipelines"
 OWN, COMMON = "HNS, /mcp/<pipeline> of 30 pipelines", "HNS, /mcp of 30 pipelines"
 # Who is measured, against whom, and the ratio of calls a second to reach.
 TARGETS = [
     (HNS, SDK, 3),
-    (HNS, TOOLBOX, 0.6),
+    (DECLARED, SDK, 3),
+    (DECLARED, TOOLBOX, 1),
     (CROWDED, HNS, 0.9),
     (SPREAD, HNS, 0.9),
     (SHARED, SDK, 1.5),
@@ -40,6 +42,7 @@ PARTS = {
     "postgresql": "the same on PostgreSQL and Redis",
     "crowd": "the same with 1,000 users and 100 pipelines",
     "common": "the same at /mcp, for a member of 30 pipelines",
+    "nodes": "many nodes called in turn",
     "start": "the server's start",
     "cold": "the first calls of 100 nodes",
 }
@@ -96,7 +99,8 @@ def time_calls(folder: Path, options: argparse.Namespace) -> bool:
             return stack.enter_context(Installation(folder / name, **variables)).start()
 
         servers.write_database(database := folder / "catalogue.sqlite3")
-        running = {HNS: servers.populate(serve("plain")), SDK: stack.enter_context(servers.sdk_server(database))}
+        running = {HNS: servers.populate(plain := serve("plain")), DECLARED: servers.with_declared_table(plain)}
+        running[SDK] = stack.enter_context(servers.sdk_server(database))
         if servers.TOOLBOX:
             running[TOOLBOX] = stack.enter_context(servers.toolbox(database))
         if "postgresql" in options.only:
@@ -125,6 +129,9 @@ def main() -> None:
         folder = Path(name)
         if {"calls", "postgresql", "crowd", "common"}.intersection(options.only):
             verdicts.append(time_calls(folder, options))
+        if "nodes" in options.only:
+            with Installation(folder / "nodes") as installation:
+                verdicts.append(nodes.time_turns(installation, nodes.populate(installation.start()), options))
         if "start" in options.only:
             with Installation(folder / "start") as installation:
                 server = servers.populate(installation.start())

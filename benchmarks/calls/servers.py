@@ -23,6 +23,7 @@ from tests.support.programs import free_port
 from tests.support.waiting import eventually
 
 HERE = Path(__file__).parent
+DECLARED = HERE / "declared"
 TOOLBOX = os.environ.get("TOOLBOX") or shutil.which("toolbox")
 
 
@@ -45,16 +46,16 @@ def administer(installation: Installation) -> Iterator[httpx2.Client]:
         yield api
 
 
-def install_package(api: httpx2.Client) -> None:
-    version = checked(api.post("packages/", files={"file": ("package.zip", archive.pack(HERE / "package", Limits()))}))
+def install_package(api: httpx2.Client, folder: Path = HERE / "package") -> None:
+    version = checked(api.post("packages/", files={"file": ("package.zip", archive.pack(folder, Limits()))}))
     path = f"packages/{version['name']}/versions/{version['version']}/approve/"
     checked(api.post(path, json={"sha256": version["sha256"]}))
 
 
-def add_pipeline(api: httpx2.Client, slug: str) -> None:
+def add_pipeline(api: httpx2.Client, slug: str, package: str = "catalogue") -> None:
     checked(api.post("teams/", json={"name": slug}))
     checked(api.post("pipelines/", json={"slug": slug, "name": slug, "teams": [slug]}))
-    checked(api.post(f"pipelines/{slug}/nodes/", json={"slug": "catalogue", "package": "catalogue"}))
+    checked(api.post(f"pipelines/{slug}/nodes/", json={"slug": "catalogue", "package": package}))
 
 
 def import_catalogue(api: httpx2.Client, slug: str, content: bytes) -> int:
@@ -79,7 +80,21 @@ def populate(installation: Installation, *, pipelines: int = 1, users: int = 1) 
             import_catalogue(api, slug, content)
         own = [slugs[number % pipelines] for number in range(users)]
         callers = [(f"/mcp/{slug}", add_member(api, f"user-{n}", [*{slug, slugs[0]}])) for n, slug in enumerate(own)]
-    return Server(installation.port, callers, lambda result: result["structuredContent"]["result"])
+    return Server(installation.port, callers, result_in)
+
+
+def result_in(result: Any) -> dict[str, Any]:
+    return result["structuredContent"]["result"]
+
+
+def with_declared_table(installation: Installation) -> Server:
+    """The same catalogue, with no Python: its tool is `get_products`, which also cites its row."""
+    with administer(installation) as api:
+        install_package(api, DECLARED)
+        add_pipeline(api, "declared", DECLARED.name)
+        import_catalogue(api, "declared", catalogue.as_csv())
+        key = add_member(api, "declared", ["declared"])
+    return Server(installation.port, [("/mcp/declared", key)], result_in, tool="get_products")
 
 
 def at_both_addresses(installation: Installation, pipelines: int) -> tuple[Server, Server]:

@@ -12,7 +12,8 @@ from hns.worker import kernel, landlock, seccomp
 
 PR_SET_DUMPABLE, PR_SET_NO_NEW_PRIVS = 4, 38
 CAPABILITIES_VERSION = 0x20080522
-OPEN_FILES = 64
+SEATS = 250  # the data versions that a shared worker may keep open
+OPEN_FILES = 64 + SEATS
 
 
 class CannotConfine(Exception):
@@ -24,6 +25,7 @@ class Confinement:
     confined: bool
     landlock_abi: int  # the newest to use
     read: list[str]
+    unlisted: list[str]  # folders whose files may be read by whoever knows their names
     write: list[str]
     memory_bytes: int
     file_bytes: int
@@ -38,7 +40,7 @@ class Confinement:
         kernel.prctl(PR_SET_DUMPABLE, 0)  # a crash must not hand the data to the system's core collector
         kernel.prctl(PR_SET_NO_NEW_PRIVS, 1)
         kernel.capset(struct.pack("=Ii", CAPABILITIES_VERSION, 0), bytes(24))
-        landlock.restrict(abi, read=self.read, write=self.write)
+        landlock.restrict(abi, read=self.read, unlisted=self.unlisted, write=self.write)
         seccomp.restrict(os.uname().machine)
 
     def _limit_resources(self) -> None:

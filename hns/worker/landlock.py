@@ -26,7 +26,7 @@ def kernel_abi() -> int:
         return 0
 
 
-def restrict(abi: int, *, read: Iterable[str], write: Iterable[str]) -> None:
+def restrict(abi: int, *, read: Iterable[str], unlisted: Iterable[str], write: Iterable[str]) -> None:
     """Deny this process every file but these, for good. A readable folder is readable to any depth."""
     handled = (1 << FILE_RIGHTS[abi]) - 1
     tcp = 0b11 if abi >= TCP_SINCE else 0  # bind, connect
@@ -35,6 +35,8 @@ def restrict(abi: int, *, read: Iterable[str], write: Iterable[str]) -> None:
     ruleset = syscall(CREATE_RULESET, attributes, len(attributes), 0)
     try:
         for path in read:
+            _allow(ruleset, path, READ_FILE, if_folder=READ_DIR)
+        for path in unlisted:
             _allow(ruleset, path, READ_FILE)
         for path in write:
             _allow(ruleset, path, (READ_FILE | WRITE_FILE | TRUNCATE) & handled)
@@ -43,11 +45,11 @@ def restrict(abi: int, *, read: Iterable[str], write: Iterable[str]) -> None:
         os.close(ruleset)
 
 
-def _allow(ruleset: int, path: str, rights: int) -> None:
+def _allow(ruleset: int, path: str, rights: int, *, if_folder: int = 0) -> None:
     descriptor = os.open(path, os.O_PATH)
     try:
         if stat.S_ISDIR(os.fstat(descriptor).st_mode):
-            rights |= READ_DIR
+            rights |= if_folder
         syscall(ADD_RULE, ruleset, PATH_BENEATH, struct.pack("=Qi", rights, descriptor), 0)
     finally:
         os.close(descriptor)

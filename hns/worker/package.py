@@ -20,10 +20,9 @@ from hns.declared.package import Declared
 from hns.errors import Error, suggest
 from hns.file import File
 from hns.i18n import gettext as _
-from hns.manifest import CODE_FILE
+from hns.manifest import CODE_FILE, Manifest
 from hns.worker import wire
 from hns.worker.failures import Mistake
-from hns.worker.manifest import read_manifest
 from hns.worker.offers import OfferedTool
 from hns.worker.signatures import parameters_of
 from hns.worker.tools import Tool, as_json
@@ -58,10 +57,10 @@ class Step:
 
 
 class Package:
-    def __init__(self, folder: Path, taken_names: Collection[str]) -> None:
-        self.manifest = read_manifest(folder)
+    def __init__(self, manifest: Manifest, folder: Path | None = None, taken_names: Collection[str] = ()) -> None:
+        self.manifest = manifest
         self.declared = Declared(self.manifest)
-        if (folder / CODE_FILE).is_file():
+        if folder and (folder / CODE_FILE).is_file():
             _check_module_names(folder, taken_names)
             sys.path.append(str(folder))
             importlib.import_module("package")

@@ -17,6 +17,7 @@ from pydantic_core import to_json
 from hns import i18n, report
 from hns.calls import AUTHOR, Call, Caller, Trail
 from hns.database import Database
+from hns.manifest import Manifest
 from hns.worker import clock, failures, file_limits, open_file, wire
 from hns.worker.confinement import CannotConfine, Confinement
 from hns.worker.manifest import read_manifest
@@ -34,6 +35,8 @@ class Requests:
         self.folder = folder
         self.module_names = module_names
         self.call_seconds = call_seconds
+        self._seats: dict[int, tuple[Package, Database]] = {}
+        self._last_seat: int | None = None
 
     def manifest(self, folder: str) -> Any:
         return read_manifest(Path(folder)).declared()
@@ -41,9 +44,15 @@ class Requests:
     def load(self, folder: str, data: str | None = None) -> None:
         if data:
             self.db = Database.open(Path(data))
-        self.package = Package(Path(folder), self.module_names)
+        self.package = Package(read_manifest(Path(folder)), Path(folder), self.module_names)
         if data:
             self.package.settle(self.db)
+
+    def seat(self, seat: int, declaration: dict[str, Any], data: str, kept: list[int]) -> None:
+        """Take in one more node that has no code, and let go of those that are not `kept`."""
+        for gone in self._seats.keys() - kept:
+            self._seats.pop(gone)[1].close()
+        self._seats[seat] = Package(Manifest.model_validate(declaration)), Database.open(Path(data))
 
     def describe(self) -> Any:
         tools = [tool.describe(AUTHOR) for tool in self.package.tools.values()]
@@ -84,6 +93,8 @@ class Requests:
         request = json.loads(line.decode())
         self.trail = Trail()
         try:
+            if "seat" in request:
+                self._turn_to(request["seat"])
             value = getattr(self, request["do"])(**request["with"])
             # A tool's result is plain already, and is not walked twice.
             reply = {"value": value if request["do"] == "call" else wire.plain(value, depth=1)}
@@ -92,6 +103,12 @@ class Requests:
         if trail := self.trail.as_json():
             reply["trail"] = wire.plain(trail)
         return to_json({"id": request["id"], **reply})
+
+    def _turn_to(self, seat: int) -> None:
+        """Only the node in hand keeps pages in memory: the system has them all in its own cache."""
+        if seat != self._last_seat and self._last_seat in self._seats:
+            self._seats[self._last_seat][1].connection.execute("pragma shrink_memory")
+        (self.package, self.db), self._last_seat = self._seats[seat], seat
 
 
 def serve(opening: dict[str, Any], requests: BinaryIO, replies: BinaryIO) -> NoReturn:

@@ -11,6 +11,8 @@ from typing import Any
 from apps.sandbox.errors import SandboxUnavailable
 from hns_site.cli.loading import for_good
 
+OPEN_FILES = 10_240  # the most that macOS grants
+
 
 def add_commands(commands: "argparse._SubParsersAction[Any]") -> None:
     parser = commands.add_parser("serve", help="run everything on this machine: web, workers and scheduler")
@@ -152,6 +154,15 @@ def set_up_django(options: argparse.Namespace) -> None:
     require_sound_basics()
     with for_good():
         django.setup()
+    _allow_open_files()
+
+
+def _allow_open_files() -> None:
+    """Each warm worker takes four, and most systems allow a process 1,024 until it asks for more."""
+    import resource  # not on Windows, where the author's commands import this module too
+
+    allowed, ceiling = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (max(allowed, min(ceiling, OPEN_FILES)), ceiling))
 
 
 def _add_address(parser: argparse.ArgumentParser) -> None:

@@ -11,6 +11,7 @@ from hns import report
 from hns.calls import AUTHOR, Call, Trail
 from hns.declared.package import Declared
 from hns.manifest.faults import parse_manifest
+from hns.worker.manifest import read_manifest
 from hns.worker.package import Package
 
 HEAD = 'name = "essai"\nversion = "1"\nlanguage = "en"\n'
@@ -31,7 +32,7 @@ class Served:
     def __init__(self, parent, declaration, file=None, **files):
         folder = Path(mkdtemp(dir=parent))
         (folder / "hns.toml").write_text(manifest_of(declaration))
-        self.package = Package(folder, [])
+        self.package = Package(read_manifest(folder), folder)
         opened = {kind: _file(folder, kind, rows) for kind, rows in (files or {"": file}).items()}
         db = hns.Database.create(folder / "data")
         with report.collect():

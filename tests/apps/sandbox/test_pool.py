@@ -10,6 +10,7 @@ from textwrap import dedent
 import pytest
 import uvloop
 
+from apps.sandbox import places
 from apps.sandbox import pool as pool_module
 from apps.sandbox.errors import SandboxBusy, SandboxUnavailable, ScriptFailed
 from apps.sandbox.worker import Worker
@@ -205,17 +206,27 @@ async def test_a_crash_falls_on_its_own_call_and_not_on_those_queued_behind_it(s
 
 
 @on_loop
-async def test_the_least_recently_used_worker_leaves(serve):
-    async with serve(warm_workers=2) as server:
-        a, b = await server.run(PID, "a"), await server.run(PID, "b")
-        await server.run(PID, "a")
-        await server.run(PID, "c")
-        assert await ends(b)
-        assert await server.run(PID, "a") == a
+async def test_with_more_nodes_than_workers_called_in_turn_most_keep_theirs(serve):
+    async with serve(warm_workers=3) as server:
+        turns = [[await server.run(PID, node) for node in "abcd"] for _ in range(4)]
+        assert [before == after for before, after in zip(turns[-2], turns[-1], strict=True)].count(True) == 2
+
+
+def test_a_worker_that_was_much_used_long_ago_is_the_first_to_leave(serve):
+    async def test():
+        async with serve(warm_workers=2) as server:
+            a = [await server.run(PID, "a") for _ in range(3)][-1]
+            b = await server.run(PID, "b")
+            server.pool._places._idle()[0].since -= places.STALE_SECONDS
+            await server.run(PID, "c")
+            assert await ends(a)
+            assert await server.run(PID, "b") == b
+
+    asyncio.run(test())
 
 
 def test_workers_do_not_pile_up_as_a_node_moves_from_version_to_version(serve, monkeypatch, tmp_path):
-    monkeypatch.setattr(pool_module, "TURN_SECONDS", 0)
+    monkeypatch.setattr(places, "RECENT_SECONDS", 0)
 
     async def test():
         async with serve() as server:
@@ -272,7 +283,7 @@ def test_calls_outlive_a_worker_killed_as_it_starts_but_not_any_number_of_them(s
             os.kill(worker.process.pid, signal.SIGKILL)
         return worker
 
-    monkeypatch.setattr(pool_module, "Worker", start)
+    monkeypatch.setattr(places, "Worker", start)
 
     async def test():
         async with serve(warm_workers=2) as server:
@@ -289,6 +300,17 @@ async def test_a_busy_binding_gets_another_worker(serve):
         hanging = await server.begin(HANG)
         assert await server.run("result = 1") == 1
         assert not hanging.done()
+
+
+@on_loop
+async def test_a_quick_tool_does_not_wait_behind_the_queue_of_a_slow_one(serve):
+    async with serve(call_seconds=600) as server, asyncio.timeout(120):
+        slow = [await server.begin(HANG) for _ in range(pool_module.SHARE + 12)]
+        for _ in range(20):  # long enough for the slow one to take all the workers that it may
+            with pytest.raises(ScriptFailed, match="no tool named other"):
+                await server.pool.call(server.binding, "other", {})
+            await asyncio.sleep(0.02)
+        assert not any(call.done() for call in slow)
 
 
 @on_loop
