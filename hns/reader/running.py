@@ -11,7 +11,7 @@ from hns.reader.cells import Strip
 from hns.reader.sums import REMEMBERED_GROUPS, slack
 from hns.reader.values import JOINT
 
-_FEWEST_ROWS = 4  # fewer add up to the next price now and then
+_FEWEST_ROWS = 4
 _AS_PYTHON = bytes.maketrans(b",(", b".-")
 _NUMBER = re.compile(rb"-?\d*\.?\d+")
 
@@ -43,20 +43,23 @@ class RunningSum:
         self._group = index + 1
 
     def first_sum(self, start: int, stop: int, *, has_totals: bool) -> int | None:
-        """Until a table has had a total, a sum must also stand out, or chance would make one in any long list."""
         margin = slack(max(stop - self._group, 2))
         highest, rests = max(self._starts) + margin, self._rests[start:stop]
         if min(rests, default=math.inf) > highest:
             return None
         for index, rest in enumerate(rests, start):
             is_sum = rest <= highest and any(abs(rest - each) <= margin for each in self._starts)
-            if is_sum and self._amounts[index] and (has_totals or self._stands_out(index)):
+            if is_sum and self._is_telling(index, has_totals):
                 return index
         return None
 
-    def _stands_out(self, index: int) -> bool:
+    def _is_telling(self, index: int, has_totals: bool) -> bool:
+        """In a long list, chance makes sums too: of a few prices, or of credits and debits that cancel out."""
+        size = abs(self._amounts[index])
+        if not size or not (has_totals or index - self._group >= _FEWEST_ROWS):
+            return False
         others = self._amounts[max(self._group, 0) : index]
-        return index - self._group >= _FEWEST_ROWS and all(abs(one) < abs(self._amounts[index]) for one in others)
+        return (has_totals and size % 1 > 0) or all(abs(other) < size for other in others)
 
     def _read(self, strip: Strip) -> list[float]:
         if strip.text is not None and len(amounts := self._from_text(strip.text)) == len(strip.values):

@@ -256,3 +256,6 @@ def test_credits_and_debits_that_happen_to_add_up_far_down_are_data(tmp_path):
     moves = [["Apport", 500.5], *([f"Client {n}", (-1) ** n * (n // 2 + 900)] for n in range(240)), ["Vente", 500.5]]
     rows, _notes, report = imported(write(tmp_path, "csv", [PAIRS[0], *moves, *sales(9, 1)[0]]), model(*PAIRS[0]))
     assert (len(rows), doubts(report)) == (251, [])
+
+    moves = [*sales(3, 1)[0], ["Sous-total"], ["Apport", 125], *moves[1:-1], ["Vente", 125], *sales(9, 2)[0]]
+    assert len(imported(write(tmp_path, "csv", [PAIRS[0], *moves]), model(*PAIRS[0]))[0]) == 254
