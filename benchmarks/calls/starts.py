@@ -22,7 +22,7 @@ NODES, SINGLE_NODES = 100, 10
 def time_server(installation: Installation, server: Server, rounds: int) -> bool:
     starts, first_calls = [], []
     for _ in range(rounds):
-        starts.append(_restart(installation))
+        starts.append(restart(installation))
         first_calls.append(_time_call(server, *requests_for(server, load.MODERN)[0]))
     print("\nThe server, in seconds")
     ready = report("hns serve is ready", starts, MOST_SECONDS_TO_START, at_most=True)
@@ -34,7 +34,7 @@ def time_cold_nodes(installation: Installation, server: Server, rounds: int) -> 
     requests = requests_for(server, load.MODERN)[:NODES]
     calls, unlisted_calls, interpreters, crowds = [], [], [], []
     for _ in range(rounds):
-        _restart(installation)
+        restart(installation)
         _time_call(server, *requests[-1])  # the server's very first call is timed apart
         for index in range(SINGLE_NODES):
             listing = uvloop.run(load.ask_once(server.port, load.tool_list(server.port, *server.callers[index])))
@@ -42,7 +42,7 @@ def time_cold_nodes(installation: Installation, server: Server, rounds: int) -> 
             interpreters.append(_time_interpreter())
             calls.append(_time_call(server, *requests[index]))
             unlisted_calls.append(_time_call(server, *requests[SINGLE_NODES + index]))
-        _restart(installation)
+        restart(installation)
         crowds.append(uvloop.run(_time_calls(server, iter(requests))))
     print("\nCold nodes")
     report("A cold node's first call, in ms", [1000 * seconds for seconds in calls])
@@ -54,7 +54,7 @@ def time_cold_nodes(installation: Installation, server: Server, rounds: int) -> 
     return report(what, crowds, MOST_SECONDS_FOR_ALL, at_most=True) and is_quick
 
 
-def _restart(installation: Installation) -> float:
+def restart(installation: Installation) -> float:
     installation.stop()
     started = time.perf_counter()
     installation.start()

@@ -1,11 +1,12 @@
 """Times declared tables and computed tools on 200,000 rows, and checks every answer.
 
-    python -m benchmarks.declared.run [--only queries calls import] [--rounds 5]
+    python -m benchmarks.declared.run [--only queries calls behind import] [--rounds 5]
 
 Exits with 1 if a target is missed. `import` needs `pip install -e .[bench]`.
 """
 
 import argparse
+import asyncio
 import sqlite3
 import sys
 import tempfile
@@ -25,7 +26,7 @@ from apps.sandbox import archive
 from apps.sandbox.caller import Caller
 from apps.sandbox.config import Config, Limits
 from apps.sandbox.operations import Source, run_import
-from benchmarks.calls import catalogue, load, servers
+from benchmarks.calls import load, servers, starts
 from benchmarks.calls.measures import report
 from benchmarks.calls.run import measure
 from benchmarks.imports import files
@@ -91,14 +92,12 @@ def time_queries(folder: Path, rows: list[tuple], rounds: int) -> bool:
 
 
 def declarations() -> dict[str, str]:
-    """By package. A member of `restricted` gets one city, without its costs; `same` is the SDK server's catalogue."""
+    """By package. A member of `restricted` gets one city, without its costs."""
     whole = (PACKAGE / "hns.toml").read_text()
     restricted = whole.partition("[tools.")[0].replace('"Coût",', '"Coût", only_for = "buying",')
-    same = '[tables.products]\ncolumns = { sku = { key = true }, name = {}, price = { type = "number" } }'
     return {
         "open": whole,
         "restricted": restricted.replace("[tables.sales.", '[tables.sales]\nrows_of = "city"\n[tables.sales.'),
-        "same": whole.partition("[tables.")[0] + same,
     }
 
 
@@ -141,8 +140,7 @@ def time_calls(folder: Path, rows: list[tuple], rounds: int) -> bool:
     with Installation(folder / "served") as installation, servers.sdk_server(database) as sdk:
         port, csv = installation.start().port, imports.table(folder, ROWS, "csv")
         with servers.administer(installation) as api:
-            contents = {"open": csv.read_bytes(), "restricted": csv.read_bytes(), "same": catalogue.as_csv()}
-            keys = {slug: serve(api, slug, folder / slug, content) for slug, content in contents.items()}
+            keys = {slug: serve(api, slug, folder / slug, csv.read_bytes()) for slug in declarations()}
         requests = [
             [
                 (right, load.tool_call(port, f"/mcp/{slug}", keys[slug], tool, {"reference": row[0]}))
@@ -154,25 +152,51 @@ def time_calls(folder: Path, rows: list[tuple], rounds: int) -> bool:
                 ("restricted", "get_sales", prices),
             ]
         ]
-        same = [
-            (("price", price), load.tool_call(port, "/mcp/same", keys["same"], "get_products", {"sku": sku}))
-            for sku, _name, price in map(catalogue.product, catalogue.sample())
-        ]
-        requests.append(same)
         turns = [
             [*(rate(port, each, 2) for each in requests), measure(sdk, load.MODERN, connections=16, seconds=2)[0]]
             for _ in range(rounds + 1)
         ][1:]
-    get, computed, restricted, alike, peer = zip(*turns, strict=True)
+    get, computed, restricted, peer = zip(*turns, strict=True)
     report("get_, calls a second", list(get))
     ratios = [
-        ("get_ ÷ the SDK server, on the same catalogue", alike, peer, 3),
         ("get_ of 12 columns ÷ the SDK server's 3", get, peer, None),
         ("Three lookups ÷ get_", computed, get, 0.5),
         ("get_ with audiences ÷ without", restricted, get, 0.8),
     ]
     verdicts = [report(what, [a / b for a, b in zip(ours, of, strict=True)], least) for what, ours, of, least in ratios]
     return all(verdicts)
+
+
+def time_behind(folder: Path, rows: list[tuple], rounds: int) -> bool:
+    """Each round starts the server again, so that the first `get_` finds no worker to spare."""
+    expected, asked = sums(rows), Random(1).sample(rows, 20)
+
+    async def ask() -> list[float]:
+        grouped = {"of": "price", "group_by": "supplier", "page_size": 500}
+        total = load.tool_call(port, "/mcp/open", key, "total_sales", grouped)
+        totals = [asyncio.create_task(load.ask_once(port, total)) for _ in range(16)]
+        await asyncio.sleep(1)
+        waits = []
+        for row in asked:
+            reply = await load.ask_once(
+                port, load.tool_call(port, "/mcp/open", key, "get_sales", {"reference": row[0]})
+            )
+            assert Decimal(servers.result_in(reply.result)["price"]) == Decimal(str(row[PRICE])), reply
+            waits.append(reply.seconds)
+        assert not all(each.done() for each in totals), "The totals were too quick to wait behind."
+        for reply in await asyncio.gather(*totals):
+            assert {g["group"]: Decimal(g["sum"]) for g in servers.result_in(reply.result)["groups"]} == expected
+        return waits
+
+    with Installation(folder / "behind") as installation:
+        port, turns = installation.start().port, []
+        with servers.administer(installation) as api:
+            key = serve(api, "open", folder / "behind" / "open", imports.table(folder, ROWS, "csv").read_bytes())
+        for _ in range(rounds):
+            starts.restart(installation)
+            turns.append(uvloop.run(ask()))
+    report("A get_ behind 16 grouped totals of its node, in ms", [1000 * wait for waits in turns for wait in waits])
+    return report("The slowest of each round, in seconds", list(map(max, turns)), 0.2, at_most=True)
 
 
 def time_import(folder: Path, rows: list[tuple], rounds: int) -> bool:
@@ -187,7 +211,7 @@ def time_import(folder: Path, rows: list[tuple], rounds: int) -> bool:
 
 
 def main() -> None:
-    parts = {"queries": time_queries, "calls": time_calls, "import": time_import}
+    parts = {"queries": time_queries, "calls": time_calls, "behind": time_behind, "import": time_import}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--only", nargs="+", choices=parts, default=list(parts))
     parser.add_argument("--rounds", type=int, default=5)

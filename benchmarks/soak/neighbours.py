@@ -13,6 +13,7 @@ from benchmarks.calls import catalogue, load
 from benchmarks.soak.stage import ABUSED, QUIET, Stage
 
 SECONDS = 5
+MOST_MILLISECONDS = 10
 
 
 async def run(stage: Stage) -> None:
@@ -31,7 +32,7 @@ async def _beside(stage: Stage, name: str, abuse: Awaitable[None]) -> None:
     await asyncio.gather(asking, abuse)
     typical, worst = (how(reply.seconds for _, reply in replies) * 1000 for how in (median, max))
     stage.expect(
-        all(_is_right(*pair) for pair in replies) and worst < 2000,
+        all(_is_right(*pair) for pair in replies) and typical < MOST_MILLISECONDS and worst < 2000,
         f"beside {name}, another pipeline answered {len(replies):,} calls: median {typical:.1f} ms, worst {worst:.0f}",
     )
 
@@ -80,6 +81,10 @@ async def _hang(stage: Stage) -> None:
         {reply.status for reply in refused} == {503},
         f"of 300 calls that hang, the {len(refused)} past the queue's bound got 503 within {slowest:.0f} ms",
     )
+    number, lookup = stage.lookups(ABUSED)[0]
+    reply = await load.ask_once(stage.port, lookup)
+    what = f"another tool of that node answered in {reply.seconds * 1000:.0f} ms"
+    stage.expect(_is_right(number, reply) and reply.seconds < 0.2, what)
     await asyncio.gather(*calls)
     for connection in connections:
         connection.transport.close()
