@@ -102,6 +102,23 @@ class Table:
     def visible(self, caller: Caller) -> dict[str, Column]:
         return {name: column for name, column in self.columns.items() if caller.is_in(column.needs)}
 
+    def stored_columns(self, caller: Caller) -> list[str]:
+        """The names of those that are visible, and of the columns that keep their words."""
+        return [name for column in self.visible(caller).values() for name in column.types]
+
+    @property
+    def as_enforced(self) -> declared.Table:
+        """To be read, not served: with the audiences that formulas and unions inherit written out, as "a + b"."""
+
+        def keeping(needs: Audiences) -> dict[str, str | None]:
+            return {"only_for": " + ".join(sorted(needs)) or None}
+
+        columns = {
+            name: column.model_copy(update=keeping(self.columns[name].needs - self.needs))
+            for name, column in self.declared.columns.items()
+        }
+        return self.declared.model_copy(update={"columns": columns, **keeping(self.needs)})
+
     def peers_sql(self, band: Column) -> str:
         """What is equal among the rows whose bands make one scale. A union keeps what each row had in its table."""
         if self.members:

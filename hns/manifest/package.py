@@ -4,7 +4,7 @@ from datetime import date
 
 from pydantic import ConfigDict, Field, JsonValue
 
-from hns.manifest.base import Declaration, Name, TableName
+from hns.manifest.base import Declaration, Label, Name, TableName
 from hns.manifest.calculators import Calculator
 from hns.manifest.files import FileKind, FileName, Pattern, is_accepted
 from hns.manifest.tables import Table
@@ -41,6 +41,7 @@ class Manifest(Declaration):
     tables: dict[TableName, Table] = Field(default={}, max_length=100)
     tools: dict[Name, ComputedTool] = Field(default={}, max_length=100)
     calculators: dict[Name, Calculator] = Field(default={}, max_length=20)
+    data_changes: list[Label] = Field(default=[], max_length=100)  # the tables of package.py that this tool shows
     examples: list[Example] = Field(default=[], max_length=200)
 
     @property
@@ -72,6 +73,12 @@ class Manifest(Declaration):
     @property
     def audiences(self) -> list[str]:
         return sorted({value for _place, key, value in self.restrictions if key != "rows_of"})
+
+    def kind_named(self, name: str | None) -> str | None:
+        """The kind that a table, a calculator or a step reads: the one that it names, or else the only one."""
+        kinds = list(self.kinds)
+        chosen = name or (kinds[0] if len(kinds) == 1 else None)
+        return chosen if chosen in kinds else None
 
     def kinds_of(self, file_name: str) -> list[str]:
         """The kinds that accept a file of this name. Unless there is exactly one, the file must be refused."""

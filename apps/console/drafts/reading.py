@@ -17,6 +17,7 @@ from apps.sandbox import versions
 from apps.sandbox.errors import SandboxUnavailable, ScriptFailed
 from hns import i18n, report
 from hns.declared.package import Declared
+from hns.declared.tables import Table as CheckedTable
 from hns.doubts import Doubt, Kind
 from hns.formulas.compiling import WORD
 from hns.manifest.tables import Table
@@ -50,6 +51,7 @@ class TableView:
     count: int | None
     notes: list[str]
     skipped: list[tuple[str, list[int]]]  # each reason, and its rows
+    restricted: list[tuple[str, str]]  # each column, and its audience
 
     @property
     def headings(self) -> list[tuple[str, str, bool]]:
@@ -62,10 +64,6 @@ class TableView:
     def left_out(self) -> list[str]:
         columns = left_out_columns(self.declared, self.found.plan).values() if self.found else ()
         return [column.header or column.letter for column in columns]
-
-    @property
-    def restricted(self) -> list[tuple[str, str]]:
-        return [(name, column.only_for) for name, column in self.declared.columns.items() if column.only_for]
 
     @property
     def remarks(self) -> list[tuple[str, str]]:
@@ -108,7 +106,7 @@ class Reading:
     def tables(self) -> dict[str, TableView]:
         views: dict[str, TableView] = {}
         for name, table in Declared(self.manifest).tables.items():  # unions come last
-            view = self._view(name, {each: column.declared.unit for each, column in table.columns.items()})
+            view = self._view(table)
             members = [views[member.name] for member in table.members]
             views[name] = replace(view, rows=_one_of_each(members, list(table.columns))) if members else view
         return views
@@ -148,8 +146,9 @@ class Reading:
                     if is_there and column.type != "text" and not column.key and word not in column.empty:
                         yield Remedy(name, each, next(iter(column.headers), each), word)
 
-    def _view(self, name: str, units: dict[str, str]) -> TableView:
-        table, found = self.manifest.tables[name], self.findings.declared.get(name)
+    def _view(self, checked: CheckedTable) -> TableView:
+        name, table, found = checked.name, checked.declared, self.findings.declared.get(checked.name)
+        units = {each: column.declared.unit for each, column in checked.columns.items()}
         outlines = zip(self.report.get("outlines", ()), self.report.get("tables", ()), strict=True)
         if read := next(((outline, counts) for outline, counts in outlines if outline["table"] == name), None):
             count, notes, skipped = read[1]["rows"], read[0]["notes"], read[1]["skipped"]
@@ -164,7 +163,8 @@ class Reading:
             rows = _as_imported(preview, table)
         else:
             rows = self._as_surveyed(table, found) if found else Rows(list(units), [])
-        return TableView(name, table, found, units, rows, count, notes, list(by_reason.items()))
+        restricted = [(each, own.only_for) for each, own in checked.as_enforced.columns.items() if own.only_for]
+        return TableView(name, table, found, units, rows, count, notes, list(by_reason.items()), restricted)
 
     def _as_surveyed(self, table: Table, found: Found) -> Rows:
         """While the import fails, the rows as the file has them."""

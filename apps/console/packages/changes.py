@@ -1,6 +1,7 @@
 """What a declaration changes for agents, in sentences. Computed tools are told by `apps.console.tools`."""
 
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from django.utils.translation import gettext as _
@@ -9,9 +10,11 @@ from apps.console.drafts.columns import ENDS, TYPES
 from apps.console.drafts.fields import shown_formula
 from apps.console.drafts.table_forms import DATE_ORDERS, ROWS
 from apps.drafts.surveys import marks
+from hns.declared.package import Declared
 from hns.manifest import Manifest
 from hns.manifest.base import Declaration
 from hns.manifest.calculators import Calculator, Output, Placed
+from hns.manifest.faults import Faulty
 from hns.manifest.tables import Column, Table
 
 
@@ -24,9 +27,9 @@ class Change(NamedTuple):
 
 def changes_in_words(before: Manifest | None, after: Manifest) -> list[tuple[str, list[Change]]]:
     """By table and calculator, after those of the whole package, whose heading is empty. No difference goes unsaid."""
-    old_tables = before.tables if before else {}
+    old_tables = _tables_as_enforced(before) if before else {}
     sections = {"": list(_package(before, after)) if before else []}
-    for name, table in after.tables.items():
+    for name, table in _tables_as_enforced(after).items():
         sections[name] = list(_table(old_tables[name], table) if name in old_tables else _new_table(table))
     for name in old_tables:
         sections.setdefault(name, [Change(_("Agents will no longer get this table."))])
@@ -38,6 +41,18 @@ def changes_in_words(before: Manifest | None, after: Manifest) -> list[tuple[str
     gone = [Change(_("Agents will no longer get this calculator."))]
     calculators += [(name, gone) for name in old_calculators if name not in after.calculators]
     return [(heading, changes) for heading, changes in [*sections.items(), *calculators] if changes]
+
+
+def declared_if_sound(manifest: Manifest) -> Declared | None:
+    """A release may check more than the one that took the version, whose page must still open."""
+    with suppress(Faulty):
+        return Declared(manifest)
+    return None
+
+
+def _tables_as_enforced(manifest: Manifest) -> dict[str, Table]:
+    declared = declared_if_sound(manifest)
+    return {name: declared.tables[name].as_enforced if declared else each for name, each in manifest.tables.items()}
 
 
 def _calculator(before: Calculator | None, after: Calculator) -> Iterator[Change]:
@@ -77,6 +92,8 @@ def _package(before: Manifest, after: Manifest) -> Iterator[Change]:
         if kind.accepts not in (each.accepts for each in after.kinds.values()) and name not in after.kinds:
             yield Change(_("It will no longer read the file named like %(patterns)s.") % {"patterns": kind.accepts[0]})
     yield from _settings(before, after, {"title": _("Title"), "language": _("Language of the tools")})
+    for change in _settings(before, after, {"data_changes": "data_changes"}):
+        yield change._replace(discloses=not {*after.data_changes} <= {*before.data_changes})
 
 
 def _new_table(table: Table) -> Iterator[Change]:

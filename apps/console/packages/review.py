@@ -1,11 +1,10 @@
 """All that the approval page says about a version."""
 
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-from apps.console.packages.changes import changes_in_words
+from apps.console.packages.changes import changes_in_words, declared_if_sound
 from apps.console.packages.sources import compare_files, read_files
 from apps.core.actors import Actor
 from apps.datasets import forecasts
@@ -16,9 +15,7 @@ from apps.packages.models import PackageVersion, Status
 from apps.packages.samples import examples_seen_by
 from apps.pipelines.models import Pipeline
 from apps.sandbox.errors import ScriptFailed
-from hns.declared.package import Declared
 from hns.manifest import MANIFEST_FILE, Manifest
-from hns.manifest.faults import Faulty
 
 
 @dataclass(frozen=True)
@@ -57,17 +54,10 @@ def _for_owners(version: PackageVersion, baseline: PackageVersion | None) -> dic
             "editable": version,
             "has_no_code": [file.name for file in context.get("files", ())] == [MANIFEST_FILE],
             "in_words": changes_in_words(earlier, manifest),
-            "declared": _declared(manifest),
-            "declared_before": earlier and _declared(earlier),
+            "declared": declared_if_sound(manifest),
+            "declared_before": earlier and declared_if_sound(earlier),
         }
     return context
-
-
-def _declared(manifest: Manifest) -> Declared | None:
-    """A release may check more than the one that took the version, whose page must still open."""
-    with suppress(Faulty):
-        return Declared(manifest)
-    return None
 
 
 def _files(version: PackageVersion, baseline: PackageVersion | None) -> dict[str, Any]:

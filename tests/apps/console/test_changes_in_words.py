@@ -5,7 +5,12 @@ from hns.manifest import Manifest
 from tests.support.drafts import COLUMNS, DECLARATION
 
 PRICE = COLUMNS["price"]
+FOR_BUYERS = PRICE | {"only_for": "buyers"}
 QUOTE = {"inputs": {"count": {"cell": "B1"}}, "outputs": {"total": {"cell": "B2"}}}
+
+
+def with_tax(price):
+    return plants(columns=COLUMNS | {"price": price, "taxed": {"formula": "price * 1.2", "optional": True}})
 
 
 def plants(price=PRICE, **keys):
@@ -22,8 +27,20 @@ def plants(price=PRICE, **keys):
             ["Agents will now get the column Cost."],
             ["Agents will no longer get the column Price."],
         ),
-        (plants(PRICE | {"only_for": "buyers"}), plants(), ["Everyone will now get the column Price."], []),
-        (plants(), plants(PRICE | {"only_for": "buyers"}), [], ["Only “buyers” gets the column Price."]),
+        (plants(FOR_BUYERS), plants(), ["Everyone will now get the column Price."], []),
+        (plants(), plants(FOR_BUYERS), [], ["Only “buyers” gets the column Price."]),
+        (
+            plants(FOR_BUYERS),
+            with_tax(FOR_BUYERS),
+            ["Only “buyers” gets the column taxed."],
+            ["The column taxed is computed as price * 1.2."],
+        ),
+        (
+            with_tax(FOR_BUYERS),
+            with_tax(PRICE),
+            ["Everyone will now get the column Price.", "Everyone will now get the column taxed."],
+            [],
+        ),
         (plants(rows_of="code"), plants(), ["Everyone will now get every row."], []),
         (plants(notes=False), plants(), ["Agents will now get its titles and footnotes."], []),
         (plants(tools=[]), plants(tools=["search"]), ["It offers these tools: search."], []),
