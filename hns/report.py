@@ -67,11 +67,12 @@ def shown(report: Mapping[str, Any]) -> dict[str, Any]:
 def about(report: Mapping[str, Any], kinds: Collection[str]) -> dict[str, Any]:
     """What a stored report says of these kinds of file alone."""
     parts = [part for kind, part in report.get("parts", {}).items() if kind in kinds]
-    own = {
-        name: [item for position, item in enumerate(report[name]) if any(position in part[name] for part in parts)]
-        for name in Report().lengths()
-    }
-    return shown(report) | own
+
+    def own(name: str, placed_as: str) -> list[Any]:
+        positions = {position for part in parts for position in part[placed_as]}
+        return [item for position, item in enumerate(report.get(name, ())) if position in positions]
+
+    return {name: own(name, name) for name in Report().lengths()} | {"outlines": own("outlines", "tables")}
 
 
 def new_doubts(previous: Mapping[str, Any] | None, report: Mapping[str, Any]) -> list[Doubt]:

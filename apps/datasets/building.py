@@ -8,7 +8,7 @@ from django.utils.translation import get_language
 from apps.core import files
 from apps.core.notes import Note, note
 from apps.datasets import changes
-from apps.datasets.models import DataVersion
+from apps.datasets.models import DataVersion, Findings
 from apps.datasets.plans import Plan, Recipe
 from apps.packages.inputs import Input
 from apps.packages.models import PackageVersion
@@ -23,6 +23,12 @@ class Built:
 
     version: DataVersion
     recipe: Recipe
+    for_writer: Findings | None = None  # when she may not read all of the version's own
+
+    @property
+    def told(self) -> Findings:
+        """What the import's message and report may say."""
+        return self.for_writer or self.version.findings
 
 
 @dataclass(frozen=True)
@@ -96,6 +102,8 @@ def _assessed(version: DataVersion, recipe: Recipe, lead: Input, plan: Plan) -> 
     version.file_id, version.file_name = lead.sha256, lead.name
     if not plan.missing and (plan.known is None or plan.known != plan.base):
         changes.assess(plan.base, version)
+        if plan.is_a_writers and (recipe.has_other_files or recipe.code.restrictions.ask_who):
+            return Built(version, recipe, changes.findings_for_writer(plan.base, version, recipe.new_kinds))
     return Built(version, recipe)
 
 

@@ -1,19 +1,21 @@
 """What a new version changed in the rows, and whether that looks like a mistake."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
+from copy import copy
+from typing import Any
 
 from django.conf import settings
 
 from apps.core import files
 from apps.core.actors import Actor
 from apps.core.notes import Note, note
-from apps.datasets.models import DataVersion
+from apps.datasets.models import DataVersion, Findings
 from apps.sandbox import versions
 from apps.sandbox.errors import ScriptFailed
-from apps.sandbox.versions import CalculatorComparison, Comparison, Preview, TableComparison
+from apps.sandbox.versions import CalculatorComparison, Comparison, Parts, Preview, TableComparison
 from hns.doubts import Doubt, Reading, word
 from hns.doubts import Kind as DoubtKind
-from hns.report import new_doubts
+from hns.report import about, new_doubts
 
 SUSPICIOUS_FACTOR = 2
 FEWEST_LEAPS = 3
@@ -25,7 +27,7 @@ def compare_versions(
 ) -> Comparison:
     for version in (old, new):
         version.node.pipeline.require_editor(actor)
-    return _compare(old, new, table, offset, limit)
+    return _compare(old, new, table=table, offset=offset, limit=limit)
 
 
 def preview_version(
@@ -38,13 +40,34 @@ def preview_version(
 
 def assess(old: DataVersion | None, new: DataVersion) -> None:
     """Give `new` the one-line summary of its change, and say what is suspicious about it, if anything."""
-    doubts = doubts_since(old, new)
+    new.summary, new.suspicion, doubts = _findings(old, new, doubts_since(old, new))
     new.report = {**new.report, "new_doubts": doubts}
-    oddities = None
-    if old is not None:
-        new.base_number = old.number
-        new.summary, oddities = _weigh(old, new)
-    new.suspicion = Note.join([oddities, _in_words(doubts)]) if oddities or doubts else None
+    new.base_number = old.number if old else None
+
+
+def findings_for_writer(old: DataVersion | None, new: DataVersion, kinds: Collection[str]) -> Findings:
+    """Of the kinds of file that she brought, and of nothing in the data before that is kept from some callers."""
+    code = new.package_version
+    if code.kinds.are_several:
+        old, new = old and _about(old, kinds), _about(new, kinds)
+    doubts = doubts_since(old, new)
+    if not code.restrictions.ask_who:
+        return _findings(old, new, doubts, code.restrictions.open_parts(kinds))
+    doubts = [doubt for doubt in doubts if doubt["kind"] != DoubtKind.LOST_NOTE]  # it quotes the earlier file
+    found = _findings(old, new, doubts, code.restrictions.open_parts(kinds))
+    remark = note("This counts only what everyone may see.")
+    return found._replace(summary=found.summary and Note.join([found.summary, remark]))
+
+
+def _about(version: DataVersion, kinds: Collection[str]) -> DataVersion:
+    partial = copy(version)
+    partial.report = about(version.report, kinds)
+    return partial
+
+
+def _findings(old: DataVersion | None, new: DataVersion, doubts: list[Doubt], only: Parts | None = None) -> Findings:
+    summary, oddities = _weigh(old, new, only) if old and only != {} else (None, None)
+    return Findings(summary, Note.join([oddities, _in_words(doubts)]) if oddities or doubts else None, doubts)
 
 
 def doubts_since(old: DataVersion | None, new: DataVersion) -> list[Doubt]:
@@ -66,9 +89,9 @@ def _in_words(doubts: list[Doubt]) -> Note | None:
     return Note.join([note("To be checked in the file:"), *quoted, more])
 
 
-def _weigh(old: DataVersion, new: DataVersion) -> tuple[Note | None, Note | None]:
+def _weigh(old: DataVersion, new: DataVersion, only: Parts | None) -> tuple[Note | None, Note | None]:
     try:
-        comparison = _compare(old, new, None, 0, 0)
+        comparison = _compare(old, new, limit=0, only=only)
     except ScriptFailed:
         return None, note("It could not be compared with the previous version.")
     gone = _absent_columns(new) - _absent_columns(old)
@@ -111,9 +134,9 @@ def _summarise_rows(comparison: Comparison) -> Note:
     return note("Rows: %(changes)s.", changes=Note.join(parts, ", ")) if any(parts) else note("No row changed.")
 
 
-def _compare(old: DataVersion, new: DataVersion, table: str | None, offset: int, limit: int) -> Comparison:
+def _compare(old: DataVersion, new: DataVersion, **options: Any) -> Comparison:
     before, after = files.local_path(old.data_id), files.local_path(new.data_id)
-    return versions.compare(settings.HNS_SANDBOX, old=before, new=after, table=table, offset=offset, limit=limit)
+    return versions.compare(settings.HNS_SANDBOX, old=before, new=after, **options)
 
 
 def _absent_columns(version: DataVersion) -> set[str]:

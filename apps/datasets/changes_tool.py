@@ -20,7 +20,6 @@ from apps.sandbox.config import Config
 from apps.sandbox.operations import run_operation
 from hns import i18n
 from hns.calls import Caller
-from hns.declared.tables import Table, audience
 from hns.errors import Error
 from hns.worker.arguments import validate
 
@@ -118,23 +117,11 @@ def _compare(
     config: Config, old: Pin, new: Pin, asked: Arguments, caller: Caller, hidden_tools: Sequence[str]
 ) -> dict[str, Any]:
     code = PackageVersion.objects.get(archive=new["package"])
-    tables = code.restrictions.declared.tables.values() if code.declaration.get("tables") else ()
     arguments = {
         **asked.model_dump(mode="json", exclude={"since", "since_version", "as_of", "node"}),
-        "visible": {table.name: _visible_columns(table, caller, code.tool_names, hidden_tools) for table in tables},
-        # Python code may have filled its own tables from what is restricted, or be choosing rows by caller.
-        "shows_others": caller.is_author or not code.restrictions.ask_who,
+        "declaration": code.declaration or {"name": code.package.name, "version": code.version},  # 0.1.0 kept none
+        "caller": caller.as_json(),
+        "hidden_tools": hidden_tools,
     }
     paths = {"old": files.local_path(old["data"]), "new": files.local_path(new["data"])}
     return run_operation(config, "hns.versions.moves:find", arguments, files=paths, reply=dict[str, Any])
-
-
-def _visible_columns(table: Table, caller: Caller, tools: Sequence[str], hidden_tools: Sequence[str]) -> list[str]:
-    """No column, of a table that the caller could not list whole with its own tools."""
-    listing = {f"get_{table.name}", f"search_{table.name}"}.intersection(tools).difference(hidden_tools)
-    is_hidden = not listing and not caller.is_author  # such as every customer's discount
-    owner, overseers = table.declared.rows_of, table.declared.all_rows_for
-    has_all_rows = not owner or caller.is_author or (overseers is not None and caller.is_in(audience(overseers)))
-    if is_hidden or not has_all_rows or not caller.is_in(table.needs):
-        return []
-    return [name for column in table.visible(caller).values() for name in column.types]

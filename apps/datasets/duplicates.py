@@ -3,7 +3,7 @@
 from django.db.models import Q
 
 from apps.core.notes import Note, note
-from apps.datasets.models import DataVersion, Import, Outcome, Review
+from apps.datasets.models import DataVersion, Findings, Import, Outcome, Review
 from apps.datasets.plans import Settled
 
 
@@ -33,7 +33,9 @@ def _explain(run: Import, version: DataVersion) -> Note:
     if version.is_current:
         return note("%(file)s is already the current data, as version %(number)s.", **values)
     if version.is_held:
-        return version.why_held()
+        code = version.package_version
+        may_read_all = run.by_editor or not (code.kinds.are_several or code.restrictions.ask_who)
+        return version.why_held(None if may_read_all else Findings())
     if version.is_scheduled:
         return version.when_in_force()
     if run.file_kind:

@@ -93,9 +93,8 @@ def _kept(node: Node, number: int) -> DataVersion:
 
 
 def _build(version: DataVersion, code: PackageVersion) -> BuiltData:
-    # An initial file never leaves its package.
     is_its_package = version.package_version.package_id == code.package_id
-    files = code.kinds.choose(file for file in version.inputs if is_its_package or not file.is_initial)
+    files = code.kinds.choose(file for file in version.inputs if is_its_package or file.may_leave_its_package)
     recipe, key = Recipe(code, tuple(files.values())), f"unreadable:{version.pk}:{code.sha256}"
     if not recipe.missing and not cache.get(key):
         try:

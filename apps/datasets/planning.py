@@ -50,9 +50,9 @@ def decide(run: Import) -> Decision:
 
 
 def plan_update(node: Node, target: PackageVersion) -> Plan | Switch | Blocked:
-    """Moving to other code keeps the files in force. An initial file never leaves its package, though."""
-    if clash := pointer.name_clash(node, target):
-        return Blocked(target, clash)
+    """Moving to other code keeps the files in force. Those that came with a package never leave it, though."""
+    if obstacle := pointer.name_clash(node, target) or _why_sample_stays(node, target):
+        return Blocked(target, obstacle)
     keeps_data = node.has_own_data or (node.current is not None and target.package_id == node.package_id)
     recipe = make_recipe(node, target)
     if missing := recipe.missing:
@@ -85,6 +85,19 @@ def plan_scheduled(version: DataVersion) -> Plan:
     whole = tuple(recipe for recipe in recipes if not recipe.missing and len(recipe.new_files) == len(brought))
     brought = tuple(sorted(brought, key=lambda file: file.sha256 != version.file_id))
     return Plan(whole, [node.current, *before][-1], brought, effective_at=version.effective_at)
+
+
+def _why_sample_stays(node: Node, target: PackageVersion) -> Note | None:
+    """Unlike initial data, a sample is real: it must not quietly give way to whatever the other package brings."""
+    samples = [file.name for file in node.files_in_force() if file.origin == Origin.SAMPLE]
+    if not samples or target.package_id == node.package_id:
+        return None
+    return note(
+        "%(file)s is a sample of %(name)s, which no other package may read. "
+        "Hand in a newer file first, or add another node.",
+        file=samples[0],
+        name=node.package,
+    )
 
 
 def _files_of(scheduled: Sequence[DataVersion]) -> list[Input]:
@@ -124,11 +137,8 @@ def _needs_no_build(run: Import) -> Settled | None:
             return duplicates.find(run)
         case Kind.FOLDER:
             return _is_folder_file_outdated(run)
-        case Kind.RESTORE if _origin(run) == Origin.INITIAL and not _came_in(run, version__package=run.node.package_id):
-            # This package could read columns that the other one left out.
-            reason = note(
-                "%(file)s is the initial file of another package: choose that package instead.", file=run.file_name
-            )
+        case Kind.RESTORE if _is_another_packages(run):
+            reason = note("%(file)s came with another package: choose that package instead.", file=run.file_name)
             return Settled(Outcome.REFUSED, reason)
     return None
 
@@ -179,14 +189,14 @@ def _tried_earlier(run: Import) -> list[Input]:
 
 def _origin(run: Import) -> str:
     """A file that came with a package stays its owners', unless somebody has also handed it in."""
-    origins = set(run.node.files.filter(file=run.file_id).values_list("origin", flat=True))
-    if Origin.OWN in origins:
-        return Origin.OWN
-    return Origin.INITIAL if _came_in(run) and Origin.SAMPLE not in origins else next(iter(origins), Origin.OWN)
+    kept = run.node.files.filter(file=run.file_id)  # none once its version is pruned
+    origins = {file.origin for file in kept or PackageFile.objects.filter(file=run.file_id)}
+    return next((origin for origin in (Origin.OWN, Origin.SAMPLE, Origin.INITIAL) if origin in origins), Origin.OWN)
 
 
-def _came_in(run: Import, **package: int) -> bool:
-    return PackageFile.objects.filter(file=run.file_id, origin=Origin.INITIAL, **package).exists()
+def _is_another_packages(run: Import) -> bool:
+    own = PackageFile.objects.filter(file=run.file_id, version__package=run.node.package_id)
+    return _origin(run) != Origin.OWN and not own.exists()
 
 
 def _latest_bytes(node: Node, file: Input) -> Input:

@@ -21,7 +21,8 @@ def publish(run: Import, plan: Plan, build: Build) -> None:
     else:
         whole, recipe = build.result.version.report, build.result.recipe
         # Its writer may have no right to the other files.
-        run.report = report.about(whole, recipe.new_kinds) if recipe.has_other_files else whole
+        own = report.about(whole, recipe.new_kinds) if recipe.has_other_files else whole
+        run.report = own | {"new_doubts": build.result.told.doubts}
         _use(run, plan, build, build.result)
     outcomes.share_outcome(run, plan)
 
@@ -65,9 +66,7 @@ def _use(run: Import, plan: Plan, build: Build, built: Built) -> None:
         updates.record_failed_update(run.node, latest, Note.verbatim(failure.message))
     elif plan.obstacle:
         updates.record_failed_update(run.node, *plan.obstacle)
-    return finish(
-        run, Outcome.IMPORTED, Note.join([_now_current(version), outcomes.still_blocked(run)]), version.number
-    )
+    return finish(run, Outcome.IMPORTED, Note.join([_now_current(built), outcomes.still_blocked(run)]), version.number)
 
 
 def _schedule(run: Import, built: Built) -> None:
@@ -81,7 +80,7 @@ def _schedule(run: Import, built: Built) -> None:
     schedule.refresh(node=run.node)
     pointer.prune(run.node)
     revision.move()
-    message = Note.join([version.when_in_force(), version.summary, version.suspicion])
+    message = Note.join([version.when_in_force(), built.told.summary, built.told.suspicion])
     finish(run, Outcome.SCHEDULED, message, version.number)
     schedule.bring_due(node=run.node_id)
 
@@ -115,16 +114,17 @@ def _replace_initial_data(run: Import, built: Built, cause: Note) -> None:
     _save(run, built)
     _pass_over_rivals(run, built.recipe)
     _make_current(run, version, built.recipe)
-    message = Note.join([cause, _now_current(version)])
+    message = Note.join([cause, _now_current(built)])
     run.node.notify_editors("node.data_replaced", note("The data of %(node)s was replaced", node=run.node), message)
     return finish(run, Outcome.IMPORTED, message, version.number)
 
 
-def _now_current(version: DataVersion) -> Note:
+def _now_current(built: Built) -> Note:
+    version = built.version
     headline = note(
         "%(file)s is imported: version %(number)s is now current.", file=version.file_name, number=version.number
     )
-    return Note.join([headline, version.summary, version.suspicion])
+    return Note.join([headline, built.told.summary, built.told.suspicion])
 
 
 def _reinstate(run: Import, version: DataVersion, recipe: Recipe) -> None:
@@ -188,11 +188,10 @@ def _hold(run: Import, built: Built, cause: Note | None = None) -> None:
     _save(run, built)
     watching.note_imported(run, version)
     pointer.prune(node)
-    message = Note.join([cause, version.why_held()])
     subject = note("Version %(number)s of %(node)s awaits your review", number=version.number, node=node)
-    node.notify_editors("node.version_held", subject, message)
+    node.notify_editors("node.version_held", subject, Note.join([cause, version.why_held()]))
     revision.move()
-    finish(run, Outcome.HELD, message, version.number)
+    finish(run, Outcome.HELD, Note.join([cause, version.why_held(built.told)]), version.number)
 
 
 def _pass_over_rivals(run: Import, recipe: Recipe) -> None:

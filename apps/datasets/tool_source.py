@@ -7,7 +7,7 @@ from datetime import date
 from typing import Any, Self
 
 from django.conf import settings
-from django.utils.translation import get_language, gettext_lazy
+from django.utils.translation import get_language, gettext_lazy, override
 from django.utils.translation import gettext as _
 
 from apps.core import files, loop
@@ -99,6 +99,7 @@ class NodeSource(ToolSource):
         self.id, self.has_history, self.hidden_tools = node.pk, node.history and bool(serving), node.hidden_tools
         self._summary = node.current.summary if node.current else None
         self._notice = Note.join(notices) if (notices := node_notices(node)) else None
+        self._language = running.restrictions.language_of_tools if running else None
         self._no_data = None if self._pin else node.why_no_data()
         blocks = [watch.why_blocking() for watch in watches if watch.is_blocking]
         self._block = Note.join(blocks, "\n\n") if blocks else None
@@ -163,7 +164,7 @@ class NodeSource(ToolSource):
         if day is None:
             served = await self._version_for(context)
             receipt = served.pin["receipt"]
-            return served, receipt | {"notice": str(self._notice)} if self._notice else receipt
+            return served, receipt | {"notice": self._worded(self._notice, context)} if self._notice else receipt
         pin = await clock.pin_on(self.id, day)
         is_current = self._pin is not None and pin["version"] == self._pin["version"]
         receipt = pin["receipt"] | {"as_of": day.isoformat(), "current": is_current}
@@ -171,7 +172,7 @@ class NodeSource(ToolSource):
             "This is version %(number)s, that of %(day)s: not the current one.", number=receipt["version"], day=day
         )
         if notices := [notice for notice in (None if is_current else other, self._notice) if notice]:
-            receipt["notice"] = str(Note.join(notices))
+            receipt["notice"] = self._worded(Note.join(notices), context)
         return self.served(pin), receipt
 
     def served(self, pin: Pin) -> Served:
@@ -210,6 +211,11 @@ class NodeSource(ToolSource):
     def _upload_for(self, actor: Actor, *, is_editor: bool) -> dict[str, Any]:
         own = [name for writers in self._writers if is_editor or writers.include(actor) for name in writers.patterns]
         return {"upload_url": self._upload_url, "accepts": list(dict.fromkeys(own))} if own else {}
+
+    def _worded(self, notice: Note, context: CallContext) -> str:
+        """Over MCP nobody has chosen a language, so a notice takes that of the declared tools that it goes with."""
+        with override(self._language if self._language and context.door == Door.MCP else get_language()):
+            return str(notice)
 
     def _follows_folder(self, context: CallContext) -> bool:
         """An editor trying a tool wants the data as it stands, and a pinned call has had its check."""

@@ -11,6 +11,7 @@ from apps.core import files, leases
 from apps.core.notes import Note, note
 from apps.datasets import checking
 from apps.datasets.models import Check, Import, Node, Outcome, Watch
+from apps.datasets.notices import check_notice
 from apps.jobs import deliveries
 from apps.jobs.ending import Stopped
 from apps.jobs.models import Attachment, Job, Step
@@ -75,7 +76,8 @@ def _follow_check(job: Job, node: Node, check: Check) -> Step:
         )
     attempt = check.conclusion
     leases.wait(attempt, math.inf)  # imports have their own time limit, and a bounded number of attempts
-    step.outcome, step.message, step.version_number = attempt.outcome, attempt.message, attempt.version_number
+    step.outcome, step.version_number = attempt.outcome, attempt.version_number
+    step.message = check_notice(check.watch, attempt)
     if isinstance(attempt, Import):
         step.log = attempt.log
     step.save()

@@ -30,6 +30,11 @@ class Input:
     def is_initial(self) -> bool:
         return self.origin == Origin.INITIAL
 
+    @property
+    def may_leave_its_package(self) -> bool:
+        """An initial file or a sample may not: another package could read the columns that its own leaves out."""
+        return self.origin == Origin.OWN
+
 
 class Kinds(dict[str, list[str]]):
     """The names that each kind of file accepts."""

@@ -1,11 +1,11 @@
 """What one package version keeps from some callers. The worker enforces it; the server needs it to list the tools."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from functools import cached_property
 from typing import Any, ClassVar, Self
 from weakref import WeakValueDictionary
 
-from hns.calls import Caller
+from hns.calls import NOBODY, Caller
 from hns.declared.package import Declared
 from hns.declared.table_tools import TableTool
 from hns.declared.tables import Table
@@ -26,6 +26,7 @@ class Restrictions:
         self.exist = bool(self.rules)
         self.is_personal = any(tool.get("takes_caller") for tool in tools)
         self.ask_who = self.exist or self.is_personal
+        self.language_of_tools = self._manifest.language if self._manifest and self._manifest.declares_tools else None
         self._described: dict[tuple[str, frozenset[str]], Spec] = {}
 
     @classmethod
@@ -41,6 +42,22 @@ class Restrictions:
     @property
     def owned_tables(self) -> list[Table]:
         return [table for table in self.declared.tables.values() if table.declared.rows_of] if self.exist else []
+
+    def open_parts(self, kinds: Container[str]) -> dict[str, list[str]]:
+        """The declared tables and calculators of these kinds of file that anyone may see, each with such columns."""
+        if (manifest := self._manifest) is None:
+            return {}
+        tables = {
+            name: table.stored_columns(NOBODY)
+            for name, table in self.declared.tables.items()
+            if not table.is_restricted and manifest.kind_named(table.declared.file) in kinds
+        }
+        return tables | {
+            name: []
+            for name, calculator in self.declared.calculators.items()
+            if calculator.file in kinds
+            and not any(part.only_for for part in (calculator.declared, *calculator.declared.outputs.values()))
+        }
 
     def as_seen_by(self, caller: Caller, tool: Spec) -> Spec | None:
         """None if, to this caller, the tool does not exist."""

@@ -12,6 +12,7 @@ from apps.sandbox.config import Config
 from apps.sandbox.operations import run_operation
 
 Cell = str | bool | None
+Parts = dict[str, list[str]]  # some tables, each with some of its columns, and some calculators
 
 
 class Frozen(BaseModel):
@@ -123,13 +124,20 @@ class Preview(Frozen):
 
 
 def compare(
-    config: Config, *, old: Path, new: Path, table: str | None = None, offset: int = 0, limit: int = 50
+    config: Config,
+    *,
+    old: Path,
+    new: Path,
+    table: str | None = None,
+    offset: int = 0,
+    limit: int = 50,
+    only: Parts | None = None,
 ) -> Comparison:
     """Count what differs in every table, with a page of differences for `table`, or for each table if none is named.
 
     Changed rows come first, then added, then removed. A page of very wide rows may end early: follow `next_offset`.
     """
-    page = {"table": table, "offset": offset, "limit": limit}
+    page = {"table": table, "offset": offset, "limit": limit, "only": only}
     return run_operation(config, "hns.versions.changes:compare", page, files={"old": old, "new": new}, reply=Comparison)
 
 

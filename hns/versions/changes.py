@@ -10,7 +10,7 @@ from typing import Any
 
 from hns.database.loading import quote
 from hns.versions.calculators import calculators_of, compare_calculator
-from hns.versions.reading import Location, Pager, Table, connect, no_such_table, show_row, tables_of
+from hns.versions.reading import Location, Pager, Table, connect, narrowed, no_such_table, show_row, tables_of
 
 Values = tuple[Any, ...]
 Difference = tuple[Values | None, Values | None]  # the old row and the new one
@@ -22,10 +22,21 @@ _HUGE = 1e300  # JSON has no infinity
 _NO_TABLE: Table = {"rows": 0, "key": [], "columns": []}
 
 
-def compare(*, old: Location, new: Location, table: str | None, offset: int, limit: int) -> dict[str, Any]:
+def compare(
+    *,
+    old: Location,
+    new: Location,
+    table: str | None,
+    offset: int,
+    limit: int,
+    only: dict[str, list[str]] | None = None,
+) -> dict[str, Any]:
     old_tables, new_tables = tables_of(old), tables_of(new)
-    names = list(new_tables | old_tables)
     before, after = calculators_of(old), calculators_of(new)
+    if only is not None:
+        old_tables, new_tables = narrowed(old_tables, only), narrowed(new_tables, only)
+        after = {name: side for name, side in after.items() if name in only}
+    names = list(new_tables | old_tables)
     if table is not None and table not in (*names, *after):
         raise no_such_table(table)
     pager, counts_only = Pager(offset, limit), Pager(0, 0)
@@ -59,7 +70,7 @@ class TablePair:
             side: {column["name"]: column["type"] for column in table["columns"]}
             for side, table in (("o", old), ("n", new))
         }
-        self.source = {"o": f"old.{quote(name)} o", "n": f"new.{quote(name)} n"}
+        self.source = {"o": f"{self._rows_in('old')} o", "n": f"{self._rows_in('new')} n"}
         self.columns = new["columns"] + [column for column in old["columns"] if column["name"] not in self.types["n"]]
         self.shared = [name for name in self.types["n"] if name in self.types["o"]]
         self.key = self._shared_key()
@@ -96,6 +107,9 @@ class TablePair:
             "leaps": self._leaps(matched, factors),
             **pager.page(self._differences(loose, changed, added, removed), changed + added + removed, self._present),
         }
+
+    def _rows_in(self, version: str) -> str:
+        return f"{version}.{quote(self.name)}"
 
     def _shared_key(self) -> list[str]:
         """The key, if it tells rows apart in the same way in both versions."""

@@ -1,19 +1,28 @@
 """The rows that changed between two versions, for an agent: filtered and sorted by how far their numbers moved."""
 
+import sqlite3
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import closing
 from dataclasses import dataclass
+from datetime import date
 from decimal import Decimal
 from heapq import nsmallest
 from math import isfinite
 from typing import Any
 
 from hns import money
+from hns.calls import Call, Caller, Trail
+from hns.database import Database
+from hns.database.loading import quote
+from hns.declared.package import Declared
+from hns.declared.tables import Table as DeclaredTable
+from hns.declared.views import View
 from hns.errors import Error, suggest
 from hns.i18n import gettext as _
+from hns.manifest import Manifest
 from hns.versions.changes import Difference, TablePair
-from hns.versions.reading import Location, Pager, Table, connect, tables_of
+from hns.versions.reading import Location, Pager, Table, connect, narrowed, tables_of
 
 KINDS = ("changed", "added", "removed")
 
@@ -75,19 +84,38 @@ class Pair(TablePair):
         return {"table": self.name, "change": move.kind, "row": new or old, **({"changes": changes} if changes else {})}
 
 
+class OwnPair(Pair):
+    """Of a table with `rows_of`: as if it had only the caller's rows."""
+
+    def __init__(
+        self, connection: sqlite3.Connection, name: str, old: Table, new: Table, rowids: dict[str, list[int]]
+    ) -> None:
+        self.name = name
+        for version, own in rowids.items():
+            # With the plus sign, SQLite matches rows by their key rather than go through this list for each.
+            rows = f"select * from {version}.{quote(name)} where +_rowid_ in ({', '.join(map(str, own))})"
+            connection.execute(f"create temp view {self._rows_in(version)} as {rows}")
+        super().__init__(connection, name, old | {"rows": len(rowids["old"])}, new | {"rows": len(rowids["new"])})
+
+    def _rows_in(self, version: str) -> str:
+        return quote(f"{version} {self.name}")
+
+
 def find(
     *,
     old: Location,
     new: Location,
-    visible: dict[str, list[str]],
-    shows_others: bool,
+    declaration: dict[str, Any],
+    caller: dict[str, Any],
+    hidden_tools: list[str],
     offset: int,
     limit: int,
     **asked: Any,
 ) -> dict[str, Any]:
-    """Of the tables in `visible`, only those columns exist: not even a row's being changed tells of another."""
-    question = Question(**asked)
-    before, after = (_narrowed(tables_of(path), visible, shows_others) for path in (old, new))
+    question, person = Question(**asked), Caller.from_json(caller)
+    declared, before, after = Declared(Manifest.model_validate(declaration)), tables_of(old), tables_of(new)
+    shown = {name: _shown_columns(table, declared, person, hidden_tools) for name, table in after.items()}
+    before, after = narrowed(before, shown), narrowed(after, shown)
     names = _choose_tables({name: table for name, table in after.items() if name in before}, question)
     counts: Counter[str] = Counter()
 
@@ -96,25 +124,37 @@ def find(
             counts[move.kind] += 1
             yield move
 
+    def pair_of(name: str) -> Pair:
+        table = declared.tables.get(name)
+        if table is None or not table.owned:
+            return Pair(connection, name, before[name], after[name])
+        rowids = {"old": _own_rows(old, table, person), "new": _own_rows(new, table, person)}
+        return OwnPair(connection, name, before[name], after[name], rowids)
+
     with closing(connect(old=old, new=new)) as connection:
-        pairs = [Pair(connection, name, before[name], after[name]) for name in names]
-        every = counted(move for pair in pairs for move in pair.moves(question))
+        every = counted(move for name in names for move in pair_of(name).moves(question))
         first = nsmallest(offset + limit, every, key=lambda move: move.rank)
     page = Pager(offset, limit).page(first, counts.total(), lambda move: move.pair.describe(move))
-    return {"total": counts.total(), **{kind: counts[kind] for kind in KINDS}, **page}
+    return {"tables": names, "total": counts.total(), **{kind: counts[kind] for kind in KINDS}, **page}
 
 
-def _narrowed(tables: dict[str, Table], visible: dict[str, list[str]], shows_others: bool) -> dict[str, Table]:
-    narrowed: dict[str, Table] = {}
-    for name, table in tables.items():
-        if name not in visible:
-            narrowed |= {name: table} if shows_others else {}
-        elif visible[name] and {*table["key"]} <= {*visible[name]}:
-            narrowed[name] = table | {"columns": [each for each in table["columns"] if each["name"] in visible[name]]}
-    return narrowed
+def _shown_columns(stored: Table, declared: Declared, caller: Caller, hidden_tools: list[str]) -> list[str]:
+    """Those that the table's own tools give. Nothing tells what Python tools give, so their package has to say."""
+    name = stored["name"]
+    if caller.is_author or (name not in declared.tables and name in declared.manifest.data_changes):
+        return [column["name"] for column in stored["columns"]]
+    is_listed = any(tool in declared.offers and tool not in hidden_tools for tool in (f"get_{name}", f"search_{name}"))
+    return declared.tables[name].stored_columns(caller) if is_listed and name in declared.tables else []
+
+
+def _own_rows(path: Location, table: DeclaredTable, caller: Caller) -> list[int]:
+    with closing(Database.open(path)) as db:
+        return [rowid for (rowid,) in View(table, Call(db, caller, Trail(), date.today())).select("_rowid_", [])]
 
 
 def _choose_tables(tables: dict[str, Table], question: Question) -> list[str]:
+    if not tables:
+        raise Error(_("This node has no table whose changes can be listed. Call its tools with as_of instead."))
     if question.table and question.table not in tables:
         cause = _("There is no table named “%(table)s”.") % {"table": question.table}
         raise Error(f"{cause} {suggest(question.table, tables) or ', '.join(tables)}")

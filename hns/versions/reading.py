@@ -1,7 +1,7 @@
 """Reading a version's file as it is stored, and showing its rows in a reply of bounded size."""
 
 import sqlite3
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import closing
 from itertools import islice
 from os import PathLike
@@ -33,6 +33,15 @@ def tables_of(path: Location) -> dict[str, Table]:
     if len(repr(tables)) > MAX_SCHEMA_CHARACTERS:
         raise Error(_("This version has too many tables and columns to be shown."))
     return {table["name"]: table for table in tables}
+
+
+def narrowed(tables: dict[str, Table], only: Mapping[str, Sequence[str]]) -> dict[str, Table]:
+    """As if only these tables and columns existed: not even a row's being changed then tells of another."""
+    return {
+        name: table | {"columns": [column for column in table["columns"] if column["name"] in only[name]]}
+        for name, table in tables.items()
+        if only.get(name) and {*table["key"]} <= {*only[name]}
+    }
 
 
 def connect(**versions: Location) -> sqlite3.Connection:

@@ -38,7 +38,8 @@ class Served:
         with report.collect():
             self.imported = self.package.run_import(opened, db, call_seconds=10)
         db.close()
-        self.db = hns.Database.open(folder / "data")
+        self.data = folder / "data"
+        self.db = hns.Database.open(self.data)
 
     def __call__(self, tool, /, caller=AUTHOR, working=False, **arguments):
         trail = Trail(working=[] if working else None)

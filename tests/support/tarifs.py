@@ -54,7 +54,7 @@ def refuse_thirteen(file: hns.File, db: hns.Database) -> None:
 def package(version="1.0.0", *, name="tarifs", factor=1, initial=10, extra="", source=SOURCE):
     """The zip. Its `price` tool multiplies by `factor`, and `initial` is its initial file, or what A1 costs there."""
     manifest = f'name = "{name}"\nversion = "{version}"\ninstructions = "Quote only prices that a tool returned."\n'
-    manifest += 'accepts = ["tarifs*.xlsx", "tarifs*.csv"]\n'
+    manifest += 'accepts = ["tarifs*.xlsx", "tarifs*.csv"]\ndata_changes = ["products"]\n'
     entries = {"package.py": f"{source}\nFACTOR = {factor}\n{extra}"}
     if initial is not None:
         manifest += 'initial = "tarifs.csv"\n'

@@ -5,10 +5,10 @@ from apps.datasets.models.feeds import Feed
 from apps.datasets.models.imports import Import
 from apps.datasets.models.nodes import Node
 from apps.datasets.models.periods import Period, Rebuild
-from apps.datasets.models.versions import DataVersion, PrunedFile, SourceFile
+from apps.datasets.models.versions import DataVersion, Findings, PrunedFile, SourceFile
 from apps.datasets.models.watches import Watch
 
 __all__ = [
-    "Alias", "Audience", "Check", "DataVersion", "Feed", "Import", "Node", "Outcome", "Period", "PrunedFile",
-    "Rebuild", "Review", "SourceFile", "State", "Watch",
+    "Alias", "Audience", "Check", "DataVersion", "Feed", "Findings", "Import", "Node", "Outcome", "Period",
+    "PrunedFile", "Rebuild", "Review", "SourceFile", "State", "Watch",
 ]  # fmt: skip

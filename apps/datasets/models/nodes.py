@@ -214,8 +214,8 @@ class Node(NodeSettings):
     def files_at_hand(self, code: PackageVersion) -> Mapping[str, Input]:
         """By kind, what this code would read: the file in force, else one that waits, else its own."""
         files = [*self.files_in_force(), *(file.as_input() for file in self.files.filter(version=None))]
-        if code.package_id != self.package_id:  # an initial file never leaves its package
-            files = [file for file in files if not file.is_initial]
+        if code.package_id != self.package_id:
+            files = [file for file in files if file.may_leave_its_package]
         # Where this code has no place for a file of the node, one of the package's would be taking that place.
         if all(file.is_initial or code.kinds.kind_of(file) is not None for file in files):
             is_first = self.first_of_id == code.package_id

@@ -1,5 +1,5 @@
-from collections.abc import Container, Iterable
-from typing import Self
+from collections.abc import Container, Iterable, Sequence
+from typing import NamedTuple, Self
 
 from django.db import models
 from django.utils import timezone
@@ -13,6 +13,15 @@ from apps.datasets.models.choices import Review
 from apps.datasets.models.nodes import Node
 from apps.packages.inputs import Input
 from apps.packages.models import BuiltData, FileOfKind, PackageVersion
+from hns.doubts import Doubt
+
+
+class Findings(NamedTuple):
+    """What a new version changed, and what looks odd in it."""
+
+    summary: Note | None = None
+    suspicion: Note | None = None
+    doubts: Sequence[Doubt] = ()
 
 
 class DataVersionQuerySet(models.QuerySet["DataVersion"]):
@@ -88,15 +97,22 @@ class DataVersion(BuiltData):
             values = {"kind": file.kind, "file_id": file.sha256, "name": file.name, "origin": file.origin}
             self.files.create(node=self.node, is_new=file.kind in new_kinds, **values)
 
-    def why_held(self) -> Note:
+    @property
+    def findings(self) -> Findings:
+        return Findings(self.summary, self.suspicion, self.report.get("new_doubts", ()))
+
+    def why_held(self, told: Findings | None = None) -> Note:
+        """`told` stands in for its own findings, for someone who may not read them all."""
+        summary, suspicion, _doubts = told or self.findings
         headline = note(
             "%(file)s is imported as version %(number)s, and held until an editor makes it current.",
             file=self.file_name,
             number=self.number,
         )
-        reason = self.suspicion or note("This node holds every new version for review.")
+        untold = note("An editor can read why on the node’s page.") if self.suspicion else None
+        reason = suspicion or untold or note("This node holds every new version for review.")
         date = note("It is meant for %(date)s.", date=self.effective_date) if self.is_for_later else None
-        return Note.join([headline, date, self.summary, reason])
+        return Note.join([headline, date, summary, reason])
 
     def when_in_force(self) -> Note:
         return note(

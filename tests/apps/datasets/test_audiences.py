@@ -145,3 +145,48 @@ def test_work_that_started_before_a_restriction_cannot_go_on_without_it(node, pi
     assert update("1.1.0")["price"] == "10"
     with pytest.raises(ToolError, match="Start again"):
         update("1.2.0", 'price = { type = "number" }', 'price = { type = "number", only_for = "buying" }')
+
+
+def test_only_editors_are_told_how_far_a_restricted_column_moved(pipeline, editor, writer):
+    comptoir.place(pipeline, manifest=comptoir.MANIFEST.replace('rows_of = "seller"\nall_rows_for = "buying"', ""))
+    editor.patch(f"{NODE}/", writer_users=["writer"])
+    dearer = comptoir.csv("13,08642").replace(b";20;", b";21;")
+    in_cents = dearer.replace(b";9\n", b";900\n").replace(b";8\n", b";800\n")
+
+    assert "Rows: 1 changed, largest +5 %." in writer.hand_in(dearer)["message"]
+    assert "Rows: 2 changed, largest +100 %." in editor.get(f"{NODE}/versions/2/").json()["summary"]
+
+    held, again = writer.hand_in(in_cents), writer.hand_in(in_cents)
+    assert (held["outcome"], leaked(held, again), "%" in held["message"] + again["message"]) == ("held", [], False)
+    assert "Coût" in editor.get(f"{NODE}/versions/3/").json()["suspicion"]
+
+
+def test_a_launch_does_not_quote_the_folders_file(llm, node, watch, local_folder, member, editor):  # noqa: F811
+    llm.add_agent(node.pipeline)
+    llm.behave = lambda request: says("Done.")
+    folder = watch(local_folder)
+    for outcome, content in [("held", comptoir.csv() + b"54321 is our floor\n"), ("failed", comptoir.csv("54321?"))]:
+        folder.put("tarifs.csv", content)
+        job = member.launch()
+        assert job["trace"][0]["outcome"] == outcome
+        assert "54321" not in str([job, *(request.body for request in llm.requests)])
+        assert "54321" in editor.get(f"{NODE}/imports/").json()["results"][0]["message"]
+
+
+def test_data_changes_and_data_status_are_the_same_whatever_she_may_not_see(node, member, editor, admin):
+    """Two nodes end on the same file, and start from two that differ only in costs and in other people's rows."""
+    admin.post(f"{PIPELINE}/nodes/", slug="twin", package="comptoir", prefix="twin")
+    starts = {"tarifs": "B2;LM;21;1\nD4;Ventes;50;2\nF6;LM;5;3", "twin": "G7;writer;1;1\nD4;Ventes;50;9"}
+    seen = []
+    for slug, rows in starts.items():
+        path = f"{PIPELINE}/nodes/{slug}"
+        editor.patch(f"{path}/", history=True, hold="never")
+        first = editor.hand_in(f"Sku;Seller;Price;Coût\n{rows}\n".encode(), node=path)["version"]
+        editor.hand_in(comptoir.csv(1), node=path)
+        changes = member.call("data_changes", node=slug, since_version=first).json()["result"]
+        status = next(each for each in member.call("data_status").json()["result"]["nodes"] if each["node"] == slug)
+        assert status.keys() == {"node", "package", "state", "instructions", "tools", "data", "history", "scheduled"}
+        seen.append((changes | {"since": None}, status["data"]["info"]))
+
+    assert seen[0] == seen[1]
+    assert [(row["change"], row["row"]["sku"]) for row in changes["rows"]] == [("changed", "D4"), ("added", "A1")]

@@ -1,6 +1,10 @@
+import json
+
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
+from tests.support import comptoir
+from tests.support.agents import McpAgent
 from tests.support.pages import text_of
 from tests.support.people import NODE, PIPELINE
 from tests.support.tarifs import SOURCE, csv
@@ -167,3 +171,14 @@ def test_prices_that_one_cell_has_made_text_are_still_compared(pipeline, release
 
     assert "most values of Prix HT moved by +9900 %" in editor.hand_in(prices(50, 700, 900))["message"]
     assert editor.hand_in(prices("0,6", 8, 10))["outcome"] == "imported"
+
+
+def test_over_mcp_a_notice_is_in_the_language_of_the_declared_tool_that_answers(server, pipeline, editor):
+    node = comptoir.place(pipeline, manifest=comptoir.MANIFEST.replace('"en"', '"fr"'))
+    editor.patch(f"{NODE}/", hold="always")
+    editor.hand_in(comptoir.csv(7))
+
+    answer = McpAgent(f"{server}/mcp/{node.pipeline.slug}", editor.key).call("total_goods")
+
+    assert json.loads(answer.content[0].text)["data"]["notice"].startswith("Un fichier plus récent")
+    assert editor.call("total_goods").json()["data"]["notice"].startswith("A newer file")

@@ -83,7 +83,7 @@ def test_an_initial_file_is_never_read_by_another_package(node, release, editor)
     release(name="promo", factor=2, initial=20)
 
     assert editor.patch(f"{NODE}/", package="promo").json()["version"] == 1
-    assert "initial file of another package" in editor.make_current(0).json()["message"]
+    assert "came with another package" in editor.make_current(0).json()["message"]
     assert editor.price() == "40.00"
 
 

@@ -4,6 +4,7 @@ import io
 
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
+from openpyxl import load_workbook
 
 from apps.core.actors import SYSTEM
 from apps.packages.uploads import upload_package
@@ -203,3 +204,18 @@ def test_a_test_keeps_the_files_of_its_earlier_messages(whole, editor):
 
     assert list(job["answer"]["nodes"][0]["data"]["files"].values()) == ["catalogue essai.csv", "remises essai.csv"]
     assert net(editor) == 8
+
+
+def test_a_writer_is_told_no_doubt_about_another_kind_of_file(pipeline, editor, writer):
+    grossiste.place(pipeline, grossiste.release(extra=PORT.replace(".csv", ".xlsx")))
+    editor.patch(f"{NODE}/files/remises/", writer_users=["writer"])
+    book, port = load_workbook(io.BytesIO(tarifs.xlsx("=1+1"))), io.BytesIO()
+    book.calculation.calcMode = "manual"
+    book.save(port)
+    hand_in(editor, {"catalogue.csv": catalogue(10), "port.xlsx": port.getvalue()})
+
+    first, again = (hand_in(writer, {"remises.csv": remises(2)}) for _ in range(2))
+
+    assert (first["outcome"], "manual" in str([first, again])) == ("held", False)
+    assert "An editor can read why" in first["message"]
+    assert "manual calculation" in editor.get(f"{NODE}/versions/1/").json()["suspicion"]

@@ -114,8 +114,8 @@ def test_a_scheduled_file_is_built_again_when_another_kind_changes(travel, pipel
     assert (net(editor), net(editor, as_of="2031-03-01")) == (7, 12)
 
     unlisted, unknown = (editor.call("data_changes", since_version=1, table=name).text for name in ("remises", "x"))
-    assert "no table named" in unlisted
-    assert unlisted.replace("remises", "x") == unknown
+    assert "no table" in unlisted
+    assert unlisted == unknown
 
     schedule(editor, remises(4), "2031-02-01", "remises.csv", grossiste.NODE)
     travel("2031-03-02")
@@ -176,6 +176,16 @@ def test_data_changes_tells_what_rose_by_more_than_five_per_cent_since_last_mont
     assert "never been in force" in changes(since_version=2)
     assert "price" in changes(since_version=0, column="prise")
     assert "either since" in changes()
+
+
+def test_data_changes_shows_no_table_of_python_code_that_its_package_does_not_name(pipeline, admin, editor, member):
+    manifest = 'name = "tarifs"\nversion = "1"\naccepts = ["*.csv"]'
+    content = tarifs.zipped({"hns.toml": manifest, "package.py": tarifs.SOURCE})
+    admin.decide("approve", admin.upload_package(content).json())
+    admin.post(f"{PIPELINE}/nodes/", slug="tarifs", package="tarifs", history=True)
+    editor.hand_in(csv(10))
+
+    assert "no table whose changes can be listed" in member.call("data_changes", since_version=1).json()["message"]
 
 
 def test_data_changes_knows_nothing_of_a_restricted_column(pipeline, admin, editor, member):

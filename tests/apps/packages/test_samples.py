@@ -10,7 +10,7 @@ from apps.datasets import forecasts
 from apps.operations.unused_files import is_referred_to
 from apps.packages.samples import latest_samples
 from apps.pipelines.services import create_pipeline
-from tests.support import grossiste
+from tests.support import comptoir, grossiste, tarifs
 from tests.support.grossiste import FIRST, NODE, PORT, catalogue, net, remises
 from tests.support.people import PIPELINE
 
@@ -73,3 +73,18 @@ def test_a_version_that_cannot_be_placed_is_not_approved_either(workers):
 
     version.refresh_from_db()
     assert version.status == "pending"
+
+
+def test_a_sample_is_never_read_by_another_package(pipeline, admin, editor):
+    comptoir.place(pipeline)
+    curious = comptoir.MANIFEST.replace("comptoir", "curious").replace(', only_for = "buying"', "")
+    admin.decide("approve", editor.upload_package(tarifs.zipped({"hns.toml": curious})).json())
+    node = f"{PIPELINE}/nodes/tarifs"
+
+    assert "tarifs.csv is a sample of comptoir" in editor.patch(f"{node}/", package="curious").json()["message"]
+
+    editor.patch(f"{node}/", history=True, hold="never")
+    editor.hand_in(comptoir.csv(7))
+    assert editor.patch(f"{node}/", package="curious").json()["package"] == "curious"
+    assert "came with another package" in editor.make_current(1).json()["message"]
+    assert "cannot read" in editor.call("data_changes", since_version=1).json()["message"]

@@ -5,6 +5,7 @@ import pytest
 from hns import Error
 from hns.calls import Caller
 from hns.manifest.faults import Faulty
+from hns.versions import moves
 from tests.support.declared import Served, check
 
 SHOP = """
@@ -157,7 +158,21 @@ def test_two_files_that_differ_only_in_what_she_may_not_see_give_her_the_same_an
         except Error as error:
             return error.message, shop.trail
 
-    answered = 0
+    def changes(old, new, dice):
+        asked = {
+            "table": dice.choice([None, None, "goods", "customers", "bonuses"]),
+            "column": dice.choice([None, None, "price", "name", "cost", "margin", "amount"]),
+            "change": dice.choice([None, None, *moves.KINDS]),
+            "above_percent": dice.choice([None, None, "0"]),
+            "order": dice.choice(["largest", "fall"]),
+        }
+        fixed = {"below_percent": None, "offset": 0, "limit": 30, "hidden_tools": [], "caller": LEA.as_json()}
+        try:
+            return moves.find(old=old.data, new=new.data, declaration=new.package.manifest.declared(), **asked, **fixed)
+        except Error as error:
+            return error.message
+
+    answered, earlier, changed_tables = 0, [], set()
     for seed in range(4):
         shops = [Served(tmp_path, SHOP, **files(random.Random(seed), random.Random(f"{seed}{n}"))) for n in (1, 2)]
         assert [(each.tools(LEA), each.imported["info"]) for each in shops].count(
@@ -168,7 +183,12 @@ def test_two_files_that_differ_only_in_what_she_may_not_see_give_her_the_same_an
             first, second = (outcome(each, *call) for each in shops)
             assert first == second, call
             answered += not isinstance(first[0], str)
-    assert answered > 300
+        for question in range(15 if earlier else 0):
+            first, second = (changes(*pair, random.Random(question)) for pair in zip(earlier, shops, strict=True))
+            assert first == second
+            changed_tables |= set() if isinstance(first, str) else {row["table"] for row in first["rows"]}
+        earlier = shops
+    assert (answered > 300, changed_tables) == (True, {"goods", "customers"})
 
 
 def test_a_remark_above_or_below_a_restricted_column_is_no_note(tmp_path):
