@@ -1,15 +1,17 @@
-"""The manual of the version that is installed, for pages to link to."""
+"""The manual of the version that is installed."""
 
 import re
 from itertools import pairwise
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from django.conf import settings
 from django.contrib.auth.decorators import login_required
-from django.http import Http404, HttpRequest, HttpResponse
+from django.http import FileResponse, Http404, HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.utils.safestring import SafeString
 from django.utils.text import slugify
+from django.utils.translation import gettext as _
 from django.views.decorators.http import require_safe
 
 if TYPE_CHECKING:
@@ -17,25 +19,51 @@ if TYPE_CHECKING:
 
 # A page's address is its file's name, so that the links between pages hold.
 PAGE = r"(?:[a-z-]+/)?[a-z0-9-]+\.md"
+IMAGE = r"images/[a-z-]+\.png"
+
+
+@login_required
+@require_safe
+def contents(request: HttpRequest) -> HttpResponse:
+    root = settings.MANUAL_ROOT
+    links = sorted(f"- [{_title(file.read_text('utf-8'))}]({file.relative_to(root)})" for file in root.rglob("*.md"))
+    return _render(request, "\n".join([f"# {_('Manual (in English)')}", *links]))
 
 
 @login_required
 @require_safe
 def show(request: HttpRequest, page: str) -> HttpResponse:
+    return _render(request, _file(page).read_text("utf-8"))
+
+
+@login_required
+@require_safe
+def image(request: HttpRequest, name: str) -> FileResponse:
+    return FileResponse(_file(name).open("rb"))
+
+
+def _file(name: str) -> Path:
+    if not (file := settings.MANUAL_ROOT / name).is_file():
+        raise Http404
+    return file
+
+
+def _title(text: str) -> str:
+    return text.partition("\n")[0].lstrip("# ")
+
+
+def _render(request: HttpRequest, text: str) -> HttpResponse:
     from markdown_it import MarkdownIt
 
-    if not (file := settings.MANUAL_ROOT / page).is_file():
-        raise Http404
-    parser, text = MarkdownIt("js-default").disable("image"), file.read_text("utf-8")
+    parser = MarkdownIt("js-default")
     tokens = parser.parse(text)
     for token, following in pairwise(tokens):
         token.attrs.pop("style", None)  # the pages' policy forbids inline styles
         if token.type == "heading_open":
             token.attrs["id"] = slugify(following.content, allow_unicode=True)
         _unlink_other_files(following)
-    title = text.partition("\n")[0].lstrip("# ")
     content = SafeString(parser.renderer.render(tokens[3:], parser.options, {}))  # what follows the title
-    return render(request, "console/manual.html", {"title": title, "text": content})
+    return render(request, "console/manual.html", {"title": _title(text), "text": content})
 
 
 def _unlink_other_files(token: "Token") -> None:

@@ -6,6 +6,8 @@ from apps.console.sources import cited_rows
 
 urlpatterns = [
     path("language/", set_language, name="set_language"),
+    path("manual/", manual.contents, name="manual_contents"),
+    re_path(rf"^manual/(?P<name>{manual.IMAGE})\Z", manual.image),
     re_path(rf"^manual/(?P<page>{manual.PAGE})\Z", manual.show, name="manual"),
     path("sources/<str:token>/", cited_rows, name="cited_rows"),
     path("", include("apps.console.members.urls")),

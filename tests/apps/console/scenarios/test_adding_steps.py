@@ -130,7 +130,7 @@ def test_a_fault_shows_its_line_in_the_readers_language(pipeline, editor):
 
 
 def test_the_page_links_to_the_manual_whose_own_links_hold(pipeline, editor):
-    links = BeautifulSoup(editor.pages.get(NEW.format(pipeline.pk)).text, "html.parser").select("a[hreflang]")
+    links = BeautifulSoup(editor.pages.get(NEW.format(pipeline.pk)).text, "html.parser").select("main a[hreflang]")
 
     guide, fields = (editor.pages.get(link["href"]).text for link in links)
 
