@@ -102,7 +102,7 @@ class Search(TableTool):
     verb = "search"
 
     def purpose(self) -> str:
-        said = _("Find rows of %(table)s, a page at a time. `total` counts the matches; rows under `near` are none.")
+        said = _("Find rows of %(table)s, a page at a time. `total` counts the matches; `near` rows only come close.")
         return said % {"table": self.table.name}
 
     def parameters(self, caller: Caller) -> dict[str, Any]:

@@ -98,7 +98,7 @@ def try_tool(request: HttpRequest, pipeline: str, tool: str) -> HttpResponse:
     seen = {offered.name: offered for offered in snapshot.tools(caller)}
     shown = seen.get(tool, tools[tool])
 
-    form, json_form, arguments = argument_forms(request, shown.input_schema, _example(actor, node, tool))
+    form, json_form, arguments = argument_forms(request, shown.input_schema, example_for(actor, node, tool))
     launch = LaunchForm(source, request)
     outcome = (
         {}
@@ -140,7 +140,7 @@ def argument_forms(
     return form, _json_form(arguments or {}), arguments
 
 
-def _example(actor: Actor, node: Node | None, tool: str) -> dict[str, Any]:
+def example_for(actor: Actor, node: Node | None, tool: str) -> dict[str, Any]:
     """The arguments of the package's first example for this tool, which show what it expects."""
     if node and node.package_version:
         for example in examples_seen_by(actor, node.package_version):

@@ -19,7 +19,7 @@ from apps.console.forms.arguments import ArgumentsForm
 from apps.console.forms.seals import version_seal
 from apps.console.forms.stamps import locked_when_posted, require_seal
 from apps.console.members.forms import key_days
-from apps.console.nodes.trying import outcome_of_call
+from apps.console.nodes.trying import example_for, outcome_of_call
 from apps.core.actors import Actor, actor_of
 from apps.core.errors import Refused
 from apps.datasets.models import Node
@@ -79,16 +79,22 @@ def first_answer(request: Any, pk: int) -> HttpResponse:
         context["secret"] = create_key(
             actor=actor, user=request.user, name=pipeline.name[:100], pipelines=[pipeline], expires_at=expires_at
         )[1]
-    # One that asks for nothing gives an answer at the first click.
-    easiest = min(tools.values(), key=lambda tool: bool(tool.input_schema.get("required")), default=None)
+    # One that has an example, or else one that asks for nothing, gives an answer at the first click.
+    examples = {name: example_for(actor, node, name) for name in tools}
+    easiest = min(
+        tools.values(),
+        key=lambda tool: (not examples[tool.name], bool(tool.input_schema.get("required"))),
+        default=None,
+    )
     if tool := tools.get(request.GET.get("tool"), easiest):
-        form = ArgumentsForm.showing(tool.input_schema, {})
+        form = ArgumentsForm.showing(tool.input_schema, examples[tool.name])
         if request.method == "POST" and not wants_key:
             form = ArgumentsForm.posted(tool.input_schema, request.POST)
             context |= outcome_of_call(pipeline.slug, tool.name, form.arguments, caller) if form.is_valid() else {}
         context |= {
             "tool": tool,
             "form": form,
+            "example": examples[tool.name],
             "has_more": not all(part.is_required for part in form.root.children[1:]),
         }
     return render(request, "console/packages/first_answer.html", context)

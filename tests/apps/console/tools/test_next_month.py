@@ -10,7 +10,7 @@ from apps.datasets.nodes import approve_and_place
 from apps.drafts.services import change_draft
 from apps.drafts.submitting import submit_draft
 from tests.support import quarry
-from tests.support.pages import form_of, text_of
+from tests.support.pages import form_of, forms_of, text_of
 
 FIND = [{"name": "item", "find": "catalogue", "where": {"reference": "= reference"}}]
 TOOLS = {
@@ -22,6 +22,16 @@ EXAMPLES = [
     {"tool": "price", "arguments": {"reference": "S2"}, "result": {"price": "9.95"}},
     {"tool": "taxed", "arguments": {"reference": "G1"}, "result": {"price": "14.88"}},
 ]
+
+
+def test_a_package_that_was_just_placed_answers_its_example_at_the_first_click(admin, pipeline):
+    version = quarry.upload(admin, quarry.draft(admin, "catalogue", tools=TOOLS, examples=EXAMPLES[2:]))
+    node = approve_and_place(actor=admin.actor, version=version, sha256=version.sha256, pipeline=pipeline)
+
+    page = admin.pages.get(f"/admin/packages/package/placed/{node.pk}/")
+    form = next(form for form in forms_of(page) if form.element.find(value="G1"))
+
+    assert "14.88" in text_of(form.send(), "#answer")
 
 
 def test_only_what_the_new_file_changes_is_carried_over_and_the_approver_sees_the_rest(admin, pipeline):
