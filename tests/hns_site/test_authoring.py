@@ -216,6 +216,19 @@ def test_the_page_on_tables_works_as_printed(run):
     assert (answer["result"], {key: answer["data"][key] for key in printed["data"]}) == tuple(printed.values())
 
 
+def test_the_readmes_tool_gives_the_answer_shown_on_the_tutorials_file(run):
+    pages = (DOCS.parent / "README.md").read_text() + (DOCS / "tutorial.md").read_text()
+    tool, printed, prices = (re.search(f"```{kind}\n(.*?)```", pages, re.DOTALL)[1] for kind in ("toml", "json", "csv"))
+    Path("Nursery March.csv").write_text(prices)
+    run("hns new nursery --from 'Nursery March.csv'")
+    Path("nursery/hns.toml").write_text(Path("nursery/hns.toml").read_text() + tool)
+
+    answer = json.loads(run("""hns call nursery volume_price --args '{"reference": "F01", "quantity": 60}'""").out)
+
+    assert answer["result"] == json.loads(printed)["result"]
+    assert answer["data"].items() >= json.loads(printed)["data"].items()
+
+
 def test_the_patterns_are_those_of_an_example_that_passes_its_check_and_the_schema(run):
     example = DOCS.parent / "examples/pepiniere"
     declaration = (example / "hns.toml").read_text()
