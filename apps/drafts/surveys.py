@@ -37,9 +37,10 @@ class Findings:
     def declared(self) -> dict[str, Found]:
         """Where each declared table stands, if the survey saw it."""
         manifest, matched = self.draft.manifest, dict[str, Found]()
-        first_kind = next(iter(manifest.kinds))
         for sample, survey in self.surveys.items():
-            own = {name: each for name, each in manifest.tables.items() if (each.file or first_kind) == sample.kind}
+            own = {
+                name: each for name, each in manifest.tables.items() if manifest.kind_named(each.file) == sample.kind
+            }
             matched |= {name: Found(sample, plan) for name, plan in match_tables(own, survey.tables).items()}
         return matched
 
@@ -52,7 +53,8 @@ class Findings:
     @property
     def not_tables(self) -> list[tuple[DraftFile, LeftOut]]:
         """But for the sheets that a calculator serves."""
-        served = {calculator.file or "" for calculator in self.draft.manifest.calculators.values()}
+        manifest = self.draft.manifest
+        served = {manifest.kind_named(calculator.file) for calculator in manifest.calculators.values()}
         return [
             (sample, sheet)
             for sample, survey in self.surveys.items()

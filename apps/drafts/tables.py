@@ -121,7 +121,7 @@ def _require_found_again(withheld: dict[str, Column], fresh: TablePlan) -> None:
         if not column.formula and surveyed_column(name, column, fresh) is None:
             reason = note(
                 "Read in this way, the table would give everyone the cells of %(column)s, which you withhold.",
-                column=next(iter(column.headers), name),
+                column=column.header_or(name),
             )
             raise Refused(reason, field="is_crossed")
 

@@ -58,7 +58,7 @@ class Validation(NamedTuple):
 
 
 class Book:
-    def __init__(self, file: File, max_cells: int = MAX_CELLS) -> None:
+    def __init__(self, file: File) -> None:
         archive = file._book
         if not isinstance(archive, XlsxBook):
             message = _("A calculator must be an xlsx or xlsm workbook. Open %(file)s in Excel, and save it as xlsx.")
@@ -68,7 +68,6 @@ class Book:
         self.spilling: set[Spot] = set()  # those whose size follows their result
         self.tables: dict[str, Table] = {}
         self.validations: list[Validation] = []
-        self._max_cells = max_cells
         with damage_explained():
             self._read(archive)
         self._sheets = {name.casefold(): name for name in self.sheets}
@@ -155,9 +154,9 @@ class Book:
                 self.cells[spot] = cell
             if element.get("cm") and spot in self.arrays:
                 self.spilling.add(spot)
-        if len(self.cells) > self._max_cells:
+        if len(self.cells) > MAX_CELLS:
             message = _("A calculator may have %(limit)d cells at most. Remove the sheets that it does not need.")
-            raise Error(message % {"limit": self._max_cells})
+            raise Error(message % {"limit": MAX_CELLS})
 
     def _value(self, cell: Element, space: str) -> Value:
         stored, kind = cell.findtext(f"{space}v"), cell.get("t", "n")

@@ -12,9 +12,10 @@ from hns.calculators.plan import Lines, Plain, Rule, Slot, extent
 from hns.calculators.references import blocks_of, expanded
 from hns.calculators.rules import rule_at
 from hns.calculators.syntax import shifted
-from hns.calculators.values import TYPES, Kind, Typed, signs, to_cell
+from hns.calculators.values import Kind, Typed, signs, to_cell
 from hns.errors import Error, Problems, problem
 from hns.i18n import gettext as _
+from hns.manifest.base import PYTHON_TYPES
 from hns.manifest.calculators import Computed, Given, Input, InputColumn, Output, OutputColumn
 from hns.reader.places import column_of
 from hns.text import shorten, squeeze
@@ -148,7 +149,7 @@ def constrain(slot: Slot, declared: Given, book: Book) -> None:
 
     def in_cell(key: str, value: Any) -> Plain:
         try:
-            typed: Typed = TypeAdapter(TYPES[slot.kind or "text"]).validate_python(
+            typed: Typed = TypeAdapter(PYTHON_TYPES[slot.kind or "text"]).validate_python(
                 value if slot.kind == "yes_no" else str(value)
             )
         except ValidationError:

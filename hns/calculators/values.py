@@ -4,9 +4,9 @@ import re
 from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
-from typing import Literal
 
 from hns.i18n import gettext as _
+from hns.manifest.base import ValueType
 from hns.money import from_float
 from hns.text import shorten
 
@@ -22,17 +22,8 @@ class Fault:
 
 
 Value = float | str | bool | Fault | None
-Kind = Literal["text", "number", "integer", "date", "datetime", "time", "yes_no"]
+Kind = ValueType
 Typed = str | Decimal | int | bool | date | datetime | time
-TYPES: dict[Kind, type] = {
-    "text": str,
-    "number": Decimal,
-    "integer": int,
-    "date": date,
-    "datetime": datetime,
-    "time": time,
-    "yes_no": bool,
-}
 
 
 def signs(number_format: str) -> str:

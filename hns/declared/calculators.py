@@ -38,7 +38,7 @@ class Calculator:
 
     def __init__(self, name: str, manifest: Manifest, db: Database | None = None) -> None:
         self.name, self.declared, self._language, self._db = name, manifest.calculators[name], manifest.language, db
-        self.file = self.declared.file or next(iter(manifest.kinds))
+        self.file = manifest.kind_named(self.declared.file) or ""
         if faults := [Fault(("calculators", name, *key), cause) for key, cause in self._faults(manifest)]:
             raise Faulty(faults)
 
@@ -95,7 +95,7 @@ class Calculator:
     def _faults(self, manifest: Manifest) -> Iterator[tuple[Key, str]]:
         if self.name in RESERVED_NAMES:
             yield (), _("%(name)s is the name of a built-in tool. Choose another.") % {"name": self.name}
-        if self.file not in manifest.kinds or (len(manifest.kinds) > 1 and not self.declared.file):
+        if self.file not in manifest.kinds:
             message = _("Say which of the package's files holds this calculator.")
             yield ("file",), f"{message} {suggest(self.declared.file or '', manifest.files)}"
         for side, ports in (("inputs", self.declared.inputs), ("outputs", self.declared.outputs)):

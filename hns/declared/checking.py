@@ -9,14 +9,16 @@ from hns.errors import Error, suggest
 from hns.formulas.compiling import WORD, compile_formula, names_in
 from hns.formulas.terms import NUMBERS, Term, kind_name
 from hns.i18n import gettext as _
+from hns.manifest import Manifest
 from hns.manifest import tables as declared
 from hns.manifest.faults import Fault, Faulty, Key, blamed_on, goes_with, in_order
 
 
-def plain_table(name: str, table: declared.Table, kinds: list[str]) -> Table:
-    """Raises Faulty. `kinds` are the package's kinds of file."""
+def plain_table(name: str, manifest: Manifest) -> Table:
+    """Raises Faulty."""
+    table = manifest.tables[name]
     key: Key = ("tables", name)
-    if faults := [*_table_faults(key, table, kinds), *_cross_faults(key, table), *_column_faults(key, table)]:
+    if faults := [*_table_faults(key, table, manifest), *_cross_faults(key, table), *_column_faults(key, table)]:
         raise Faulty(faults)
     needs = audience(table.only_for)
     columns = {
@@ -71,10 +73,10 @@ def _with_formula(column: Column, columns: dict[str, Column]) -> Column:
     return replace(column, kind=kind, needs=column.needs | term.type.needs, formula=term)
 
 
-def _table_faults(key: Key, table: declared.Table, kinds: list[str]) -> Iterator[Fault]:
-    if (table.file or (kinds[0] if len(kinds) == 1 else None)) not in kinds:
+def _table_faults(key: Key, table: declared.Table, manifest: Manifest) -> Iterator[Fault]:
+    if manifest.kind_named(table.file) is None:
         cause = _("Say which of the package's files it is read from.")
-        yield Fault((*key, "file"), f"{cause} {suggest(table.file or '', filter(None, kinds))}")
+        yield Fault((*key, "file"), f"{cause} {suggest(table.file or '', manifest.files)}")
     if str(key[-1]).startswith("sqlite_"):
         yield Fault(key, _("This name is reserved. Choose another."))
     if all(column.formula for column in table.columns.values()):

@@ -29,10 +29,10 @@ class Import:
     def load(self) -> dict[str, int]:
         """The number of rows of each table, but for those that some callers may not count."""
         counts: dict[str, int] = {}
-        tables = self.declared.tables.values()
+        tables, kind_named = self.declared.tables.values(), self.declared.manifest.kind_named
         for kind in self.files:
             with self.reading(kind) as file:
-                own = [table for table in tables if not table.members and self.declared.file_of(table) == kind]
+                own = [table for table in tables if not table.members and kind_named(table.declared.file) == kind]
                 for table in own:
                     counts[table.name], self.notes[table.name] = load_table(self.db, table, file)
                 if own and not any(counts[table.name] for table in own):

@@ -13,7 +13,7 @@ from hns.database import Database
 from hns.database.loading import INTERNAL, Batch, Places, same_key
 from hns.database.values import store
 from hns.declared.ranges import check_ranges, problem_at
-from hns.declared.reading import PYTHON_TYPES, field_name, open_table
+from hns.declared.reading import field_name, open_table
 from hns.declared.tables import Column, Table
 from hns.errors import Error, Problem, Problems
 from hns.fields import Field
@@ -22,6 +22,7 @@ from hns.formulas import numbers
 from hns.formulas.compiling import names_in
 from hns.formulas.terms import Blank
 from hns.i18n import gettext as _
+from hns.manifest.base import PYTHON_TYPES
 from hns.reader.cells import Block, Origin
 from hns.reader.values import show
 from hns.rows import Column as Cells

@@ -38,9 +38,6 @@ class Declared:
             if self.offers.setdefault(name, calculator) is not calculator:
                 raise Faulty([Fault(("calculators", name), _("Another tool has this name. Choose another."))])
 
-    def file_of(self, table: Table) -> str:
-        return table.declared.file or next(iter(self.manifest.kinds))
-
 
 @contextmanager
 def _noting(faults: list[Fault]) -> Iterator[None]:
@@ -56,7 +53,7 @@ def _tables(manifest: Manifest) -> dict[str, Table]:
     for name, table in manifest.tables.items():
         with _noting(faults):
             if not table.union:
-                tables[name] = plain_table(name, table, list(manifest.kinds))
+                tables[name] = plain_table(name, manifest)
     if faults:
         raise Faulty(faults)
     unions = {name: table.union for name, table in manifest.tables.items() if table.union}

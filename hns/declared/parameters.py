@@ -9,12 +9,12 @@ from typing import Annotated, Any, Literal, NotRequired
 from pydantic import AfterValidator, BeforeValidator, Field, TypeAdapter, ValidationError
 from typing_extensions import TypedDict
 
-from hns.declared.reading import PYTHON_TYPES
 from hns.errors import Error
 from hns.formulas import numbers
 from hns.formulas.operators import as_text
 from hns.formulas.terms import MOMENTS, NUMBERS, kind_name
 from hns.i18n import gettext as _
+from hns.manifest.base import PYTHON_TYPES
 from hns.manifest.tools import Parameter
 from hns.text import fold
 

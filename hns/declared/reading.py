@@ -1,30 +1,17 @@
 """A declared table, as the reader takes it: a row model, and the options of `file.table`."""
 
-from datetime import date, datetime, time
-from decimal import Decimal
 from typing import TYPE_CHECKING, Annotated, Any
 
 from pydantic import create_model
 
 from hns.file import File, TableOptions
+from hns.manifest.base import PYTHON_TYPES
 from hns.manifest.tables import Column, Table
 from hns.rows import Column as Cells
 from hns.rows import Row
 
 if TYPE_CHECKING:
     from hns.reader import table as reader
-
-PYTHON_TYPES: dict[str, type] = {
-    "text": str,
-    "number": Decimal,
-    "integer": int,
-    "date": date,
-    "datetime": datetime,
-    "time": time,
-    "yes_no": bool,
-    "band": str,
-    "codes": str,
-}
 
 
 def field_name(column: str) -> str:

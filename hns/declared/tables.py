@@ -34,7 +34,7 @@ class Column:
 
     @property
     def header(self) -> str:
-        return next(iter(self.declared.headers), self.name)
+        return self.declared.header_or(self.name)
 
     @property
     def is_text(self) -> bool:

@@ -1,5 +1,7 @@
 """What the parts of a manifest share."""
 
+from datetime import date, datetime, time
+from decimal import Decimal
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
@@ -14,6 +16,18 @@ Prose = Annotated[str, Field(max_length=2000)]
 Formula = Annotated[str, Field(min_length=1, max_length=2000)]
 Constant = bool | int | float | Label  # a date is written as text
 ValueType = Literal["text", "number", "integer", "date", "datetime", "time", "yes_no"]
+
+PYTHON_TYPES: dict[str, type] = {
+    "text": str,
+    "number": Decimal,
+    "integer": int,
+    "date": date,
+    "datetime": datetime,
+    "time": time,
+    "yes_no": bool,
+    "band": str,
+    "codes": str,
+}
 
 
 class Declaration(BaseModel):

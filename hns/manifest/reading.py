@@ -19,6 +19,10 @@ class ColumnReading(Declaration):
     def headers(self) -> list[str]:
         return [self.header] if isinstance(self.header, str) else self.header or []
 
+    def header_or(self, name: str) -> str:
+        """What people know it by: its first header, or else this name."""
+        return next(iter(self.headers), name)
+
 
 class TableReading(Declaration):
     sheet: Label | None = None

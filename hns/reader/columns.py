@@ -41,7 +41,6 @@ class ColumnReader:
     def __init__(self, field: Field, habits: Habits) -> None:
         self.field = field
         self.converter = _converter(field, habits)
-        self.reads_amounts = isinstance(self.converter, Number)
         self._empty = {fold(spelling).strip() for spelling in field.column.empty}
         self._choices = {fold(choice): choice for choice in field.choices if isinstance(choice, str)}
         self._unticked: list[Cell] = []

@@ -18,12 +18,13 @@ from hns.calculators.planning import Planner
 from hns.calculators.ports import Ports, locate
 from hns.calculators.proposals import calculator_of, input_at, output_at
 from hns.calculators.references import plain_block
-from hns.calculators.values import TYPES, Fault, Typed, from_cell, plain
+from hns.calculators.values import Fault, Typed, from_cell, plain
 from hns.calculators.view import GridCell, Port, Side, Unfinished, View, Wish
 from hns.errors import Error, Problems
 from hns.file import parse
 from hns.i18n import gettext as _
 from hns.i18n import ngettext
+from hns.manifest.base import PYTHON_TYPES
 from hns.reader.places import letters
 from hns.survey.calculators import name_for
 from hns.text import shorten
@@ -161,7 +162,7 @@ class Grid:
                 raise Error(_("Give it a value."))
             if not text or slot.kind in (None, "text"):
                 return text or None
-            typed: Typed = parse(text, TYPES[slot.kind], decimal="," if "," in text else ".")  # typed, or shown
+            typed: Typed = parse(text, PYTHON_TYPES[slot.kind], decimal="," if "," in text else ".")  # typed, or shown
             return typed
         except Error as error:
             raise Error(_("%(place)s: %(cause)s") % {"place": slot.label or name, "cause": error.message}) from None

@@ -29,15 +29,15 @@ from hns.worker.tools import Tool, as_json
 
 
 class Step:
-    def __init__(self, function: Callable[..., Any], file: str | None, kinds: list[str]) -> None:
+    def __init__(self, function: Callable[..., Any], file: str | None, manifest: Manifest) -> None:
         self.function = function
         parameters = parameters_of(function)
         self.name: str = function.__name__
         self.wants = {each.name: self._wanted(each, index) for index, each in enumerate(parameters)}
-        self.file = file or (kinds[0] if len(kinds) == 1 else None)
-        if self.file not in kinds and (file or File in self.wants.values()):
+        self.file = manifest.kind_named(file)
+        if self.file is None and (file or File in self.wants.values()):
             message = _('Say which file the step %(name)s reads, as in @hns.step(file="…").') % {"name": self.name}
-            raise Mistake(f"{message} {suggest(file or '', filter(None, kinds))}", function)
+            raise Mistake(f"{message} {suggest(file or '', manifest.files)}", function)
 
     def run(self, file: File | None, db: Database) -> dict[str, Any]:
         info = self.function(**{name: file if kind is File else db for name, kind in self.wants.items()})
@@ -66,7 +66,7 @@ class Package:
             importlib.import_module("package")
         elif not self.manifest.declares_tools:
             raise Mistake(_("The package has no package.py at its top level, and hns.toml declares no table or tool."))
-        self.steps = [Step(function, file, list(self.manifest.kinds)) for function, file in registry.steps]
+        self.steps = [Step(function, file, manifest) for function, file in registry.steps]
         self.tools: dict[str, Tool | OfferedTool] = {
             n: OfferedTool(o, self.manifest.language) for n, o in self.declared.offers.items()
         }

@@ -67,7 +67,7 @@ class ColumnRow:
     def title(self) -> str:
         if self.declared.section:
             return str(_("Section titles"))
-        return next(iter(self.declared.headers), self.name)
+        return self.declared.header_or(self.name)
 
     @property
     def samples(self) -> list[str]:

@@ -144,7 +144,7 @@ class Reading:
                 for each, column in table.columns.items():
                     is_there = squeeze(problem["column"]) in marks(each, column) or each == table.value
                     if is_there and column.type != "text" and not column.key and word not in column.empty:
-                        yield Remedy(name, each, next(iter(column.headers), each), word)
+                        yield Remedy(name, each, column.header_or(each), word)
 
     def _view(self, checked: CheckedTable) -> TableView:
         name, table, found = checked.name, checked.declared, self.findings.declared.get(checked.name)

@@ -100,7 +100,7 @@ def _new_table(table: Table) -> Iterator[Change]:
     if table.union:
         yield Change(_("Agents will now get the rows of %(names)s together.") % {"names": ", ".join(table.union)})
     else:
-        titles = ", ".join(_title(*column) for column in table.columns.items() if not column[1].only_for)
+        titles = ", ".join(column.header_or(name) for name, column in table.columns.items() if not column.only_for)
         yield Change(_("Agents will now get this table, with the columns %(names)s.") % {"names": titles}, True)
     for name, column in table.columns.items():
         if column.only_for:
@@ -123,7 +123,7 @@ def _table(before: Table, after: Table) -> Iterator[Change]:
             yield _new_column(name, column)
             yield from [_formula(name, column)] if column.formula else ()
     for name, column in unmatched.items():
-        yield Change(_("Agents will no longer get the column %(column)s.") % {"column": _title(name, column)})
+        yield Change(_("Agents will no longer get the column %(column)s.") % {"column": column.header_or(name)})
     yield from _rights(before, after)
     labels = {
         "description": _("Description"),
@@ -169,7 +169,7 @@ def _rights(before: Table, after: Table) -> Iterator[Change]:
 
 
 def _new_column(name: str, column: Column) -> Change:
-    values = {"column": _title(name, column), "audience": column.only_for}
+    values = {"column": column.header_or(name), "audience": column.only_for}
     if column.only_for:
         return Change(_("Only “%(audience)s” gets the column %(column)s.") % values, True)
     return Change(_("Agents will now get the column %(column)s.") % values, True)
@@ -181,7 +181,7 @@ def _formula(name: str, column: Column) -> Change:
 
 
 def _column(old_name: str, before: Column, name: str, after: Column) -> Iterator[Change]:
-    title = _title(name, after)
+    title = after.header_or(name)
     if name != old_name:
         renamed = _("The column %(column)s is now named %(new)s, instead of %(old)s.")
         yield Change(renamed % {"column": title, "new": name, "old": old_name})
@@ -228,7 +228,3 @@ def _shown(key: str, value: Any) -> str:
     words = TYPES | ROWS | ENDS | DATE_ORDERS
     text = words.get(value, value) if key in ("type", "hidden", "struck", "ends", "date_order") else value
     return _("“%(value)s”") % {"value": ", ".join(map(str, text)) if isinstance(text, list | dict) else text}
-
-
-def _title(name: str, column: Column) -> str:
-    return next(iter(column.headers), name)

@@ -26,7 +26,7 @@ def as_name(words: str) -> str:
 
 
 def header_of(name: str, column: Column) -> str:
-    return column.headers[0] if column.headers else in_words(name)
+    return column.header_or(in_words(name))
 
 
 def constant_as_shown(value: Constant) -> str:
