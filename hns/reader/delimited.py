@@ -2,10 +2,10 @@
 
 import csv
 import re
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from io import StringIO
+from io import SEEK_END, StringIO
 from itertools import chain, islice
 from pathlib import Path
 from typing import TYPE_CHECKING, TextIO
@@ -15,6 +15,7 @@ from hns.i18n import gettext as _
 from hns.reader.books import NO_SEPARATOR, Book, BrokenLine, Chunk, EvenRows, Rows, Sheet
 from hns.reader.mixed import refuse_mixed
 from hns.reader.places import FAR
+from hns.reader.text_limits import MAX_LINE_BYTES, check_lines
 from hns.reader.values import Raw
 
 if TYPE_CHECKING:
@@ -81,6 +82,12 @@ class TextSheet(Sheet):
             if number > bottom:
                 return
 
+    def check_size(self, data: bytes) -> None:
+        """A file that may have too many cells is cut once for nothing, rather than refused after a long import."""
+        most = self._book.max_cells
+        if len(data) > most and data.count(self.separator.encode()) + data.count(b"\n") > most:
+            deque(self._pieces(), maxlen=0)
+
     def _pieces(self) -> Iterator[Rows]:
         count = cells = 0
         with self._book.open(self.encoding) as text:
@@ -130,7 +137,7 @@ class TextSheet(Sheet):
         return rows
 
     def _parser(self, lines: Iterable[str]) -> "Reader":
-        csv.field_size_limit(2**31 - 1)
+        csv.field_size_limit(MAX_LINE_BYTES)
         return csv.reader(lines, delimiter=self.separator, strict=True, skipinitialspace=True)
 
     def _parse(self, own: list[str], rest: TextIO) -> list[list[Raw]]:
@@ -140,8 +147,11 @@ class TextSheet(Sheet):
         while len(rows) < len(own) and reader.line_num < len(own):
             try:
                 rows.extend(islice(reader, len(own) - len(rows)))
-            except csv.Error:
+            except csv.Error as error:
                 rows.append(BrokenLine())
+                if "field limit" in str(error):  # the quote is never closed, and takes the rest of the file
+                    rest.seek(0, SEEK_END)
+                    break
         if reader.line_num > len(rows):
             return [BrokenLine() if self._swallows_lines(row) else row for row in rows]
         return rows
@@ -201,12 +211,15 @@ class TextBook(Book):
     def candidates(self, name: str | None, encoding: str | None) -> Iterator[Sheet]:
         """The file under each separator, the most regular first. The declared headers have the last word."""
         if encoding not in self._cuts:
-            chosen = encoding or detect_encoding(self._path.read_bytes(), self._language)
+            check_lines(data := self._path.read_bytes())
+            chosen = encoding or detect_encoding(data, self._language)
             if not encoding and _ONE_BYTE.match(chosen or ""):
-                refuse_mixed(self._path.read_bytes())
+                refuse_mixed(data)
             if chosen is None:
                 raise Error(_("The file is neither a workbook nor text. Save it as xlsx or CSV."))
-            self._cuts[encoding] = self._cut(chosen)
+            cuts = self._cut(chosen)
+            cuts[0].check_size(data)
+            self._cuts[encoding] = cuts
         return iter(self._cuts[encoding])
 
     def _cut(self, encoding: str) -> list[TextSheet]:

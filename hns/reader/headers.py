@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 from functools import cached_property
-from itertools import islice
+from itertools import chain, islice
 
 from hns.errors import Error, Problem
 from hns.fields import Field
@@ -113,6 +113,8 @@ def find_header(book: Book, sheet: str | None, encoding: str | None, names: Name
             if candidate.separator and header.is_complete and header.length > 1:
                 break
     if not headers:
+        if unclosed := next(chain.from_iterable(map(_broken_lines, book.candidates(sheet, encoding))), None):
+            raise Error.listing([unclosed])
         raise Error(_("The file is empty where the table should be. Check that it is the right file."))
     # Text whose header has one column is not to be cut at all.
     best = max(headers, key=lambda header: (_rank(header), header.sheet.separator == NO_SEPARATOR))
@@ -131,8 +133,7 @@ def _missing(header: Header, names: Names) -> Iterator[Problem]:
     if header.is_complete:
         return
     if not header.found:
-        rows = enumerate(islice(header.sheet.rows(), 20), 1)
-        yield from (header.sheet.broken_line(number) for number, row in rows if isinstance(row, BrokenLine))
+        yield from _broken_lines(header.sheet)
     taken = {column for columns in header.found.values() for column in columns}
     free = {column: text for column, text in header.texts.items() if column not in taken}
     for missing in header.missing or names.fields:
@@ -147,6 +148,12 @@ def _missing(header: Header, names: Names) -> Iterator[Problem]:
                 "rename it if it is the same, or add the column."
             )
         yield header.sheet.problem(cause % details)
+
+
+def _broken_lines(sheet: Sheet) -> Iterator[Problem]:
+    """Near the top, where one may have swallowed the header."""
+    rows = enumerate(islice(sheet.rows(), 20), 1)
+    return (sheet.broken_line(number) for number, row in rows if isinstance(row, BrokenLine))
 
 
 def _likeness(declared: Field, text: str) -> float:

@@ -6,6 +6,7 @@ from io import StringIO
 import pytest
 
 import hns
+from hns.reader.text_limits import MAX_EMPTY_LINES, MAX_LINE_BYTES, check_lines
 from tests.support.sheets import PRODUCTS, cells_of, read, read_with_report, refusal, save
 
 HEAD = "Référence;Désignation;Prix HT\n"
@@ -149,3 +150,41 @@ def test_the_padding_of_old_exports_is_dropped(tmp_path):
 
 def test_spaces_after_separators_are_harmless(tmp_path):
     assert read(save(tmp_path, 'Référence, Désignation, Prix HT\nA1, "Thé", 4.5\nB2, Miel, 12')) == PRODUCTS
+
+
+ENCODINGS = pytest.mark.parametrize("encoding", ["utf-8", "cp1252", "utf-16", "utf-16-be"])
+
+
+@ENCODINGS
+@pytest.mark.parametrize("filler", ["é", ";", "x;"])
+def test_a_line_of_more_than_a_megabyte_is_named(tmp_path, encoding, filler):
+    error = refusal(save(tmp_path, (TEXT + filler * (MAX_LINE_BYTES + 1)).encode(encoding)))
+    assert cells_of(error) == ["4"]
+    assert "longer than 1 MB" in error.message
+
+
+@ENCODINGS
+@pytest.mark.parametrize("line", ["\n", "\r", ";;\r\n", '"", \n'])
+def test_more_empty_lines_than_a_sheet_has_rows_are_refused(tmp_path, encoding, line):
+    file = save(tmp_path, (TEXT + line * (MAX_EMPTY_LINES + 10)).encode(encoding))
+    with pytest.raises(hns.Error, match="empty or hold only separators"):
+        file.table(Price)
+
+
+def test_a_whole_sheet_of_empty_rows_or_an_empty_line_after_each_row_is_within_the_limits():
+    text = TEXT + ";;\r\n" * (MAX_EMPTY_LINES - 3)
+    assert check_lines(text.encode()) is check_lines(b"1\r\r\n" * (MAX_EMPTY_LINES + 10)) is None
+
+
+@pytest.mark.parametrize(("start", "row"), [(HEAD + 'A1;"Thé;4\n', "2"), ('"' + HEAD, "1")])
+@pytest.mark.parametrize("lines", [2, 1100])
+def test_an_unclosed_quote_is_the_one_fault_however_much_follows_it(tmp_path, start, row, lines):
+    error = refusal(save(tmp_path, start + f"B2;{'Miel' * 250};cher\n" * lines))
+    assert cells_of(error) == [row]
+    assert "quotation mark" in error.message
+
+
+def test_too_many_cells_are_refused_before_any_row_is_read(tmp_path):
+    file = save(tmp_path, HEAD + "A1;Thé;4\n" * 30_000, max_cells=80_000)
+    with pytest.raises(hns.Error, match="HNS_MAX_CELLS"):
+        file.cell(None, "A1")
