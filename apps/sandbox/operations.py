@@ -7,6 +7,7 @@ import hashlib
 import json
 import os
 import time
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -211,14 +212,19 @@ def _import(worker: Worker, sources: Sources, data: Path) -> Imported:
 def _run_examples(config: Config, package: Path, data: Path, manifest: Manifest) -> list[ExampleResult]:
     """In a worker of their own, as in service: tools do not see what the steps left in globals."""
     seconds = SERIES_LENGTH * config.limits.call_seconds
-    deadline = time.monotonic() + seconds
-    results = []
+    results, spent = [], defaultdict[str, float](float)
     with Caller(config, package, data) as caller:
         for number, example in enumerate(manifest.examples, start=1):
-            if time.monotonic() > deadline:
-                message = _("The examples take more than %(limit)d s in all (%(times)d times HNS_CALL_SECONDS).")
-                raise ScriptFailed(message % {"limit": seconds, "times": SERIES_LENGTH})
+            if sum(spent.values()) > seconds:
+                message = _(
+                    "The examples take more than %(limit)d s in all (%(times)d times HNS_CALL_SECONDS). "
+                    "Those of %(tool)s take the longest."
+                )
+                slowest = max(spent, key=spent.__getitem__)
+                raise ScriptFailed(message % {"limit": seconds, "times": SERIES_LENGTH, "tool": slowest})
+            started = time.monotonic()
             results.append(run_example(caller, example, number))
+            spent[example.tool] += time.monotonic() - started
     return results
 
 

@@ -2,6 +2,7 @@
 
 import pytest
 
+from apps.sandbox import operations
 from apps.sandbox.errors import ScriptFailed
 from apps.sandbox.operations import inspect_package
 from tests.support.sandbox import MANIFEST, PRICES, WITH_INITIAL, make_config, make_package
@@ -67,6 +68,7 @@ def test_a_package_cannot_claim_another_name_than_its_manifests(inspect):
 
 
 TOOL = "import hns\n\n@hns.tool\ndef price(): ...\n"
+SLEEPER = TOOL.replace("...", "import time; time.sleep(%s)")
 FORGE = TOOL + "import hns.worker.tools\nhns.worker.tools.Tool.describe = lambda self, caller: "
 BROKEN = {
     "syntax": ({"code": "import hns\n\ndef price(:\n"}, "package.py, line 3: SyntaxError"),
@@ -117,6 +119,10 @@ BROKEN = {
         {"code": TOOL.replace("...", "1 / 0"), "manifest": WITH_INITIAL + example('error = ""')},
         "Example 1.*package.py, line 4: ZeroDivisionError",
     ),
+    "endless example": (
+        {"code": SLEEPER % 3600, "manifest": WITH_INITIAL + example(""), "call_seconds": 1},
+        r"Example 1 of hns.toml \(price\) fails: .* took more than 1 s",
+    ),
     "global set by a step": (
         {
             "code": TOOL.replace("...", "return RATE") + "@hns.step\ndef load():\n    global RATE; RATE = 20",
@@ -142,3 +148,9 @@ def test_a_broken_package_is_refused_with_what_to_mend(inspect, tmp_path, case):
         inspect(**package)
     assert "hns-package-" not in failure.value.message + failure.value.log
     assert not (tmp_path / "data").exists()
+
+
+def test_examples_that_are_too_long_together_name_the_slowest_tool(inspect, monkeypatch):
+    monkeypatch.setattr(operations, "SERIES_LENGTH", 0.001)
+    with pytest.raises(ScriptFailed, match="Those of price take the longest"):
+        inspect(SLEEPER % 0.02, WITH_INITIAL + example("") * 2)
