@@ -31,6 +31,8 @@ LEASE = timedelta(seconds=settings.HNS_LEASE_SECONDS)
 RESEND_AFTER = LEASE / 3
 RETRY_AFTER = timedelta(seconds=2)
 MAX_ATTEMPTS = 3
+# Few: while one slot is free a whole backlog is in turn, and whatever ends sends the next.
+SWEPT_AT_ONCE = 50
 
 
 class LeaseLost(Exception):
@@ -68,11 +70,12 @@ def send(row: Leased) -> None:
     transaction.on_commit(publish)
 
 
-def send_longest_waiting(rows: LeasedQuerySet) -> None:
-    """Under the lock, when there is room for one more of these. The next call picks another."""
-    if row := rows.claimable().order_by("sent_at", "pk").first():
-        _same(row).update(sent_at=timezone.now())
-        send(row)
+def pass_turn(rows: LeasedQuerySet) -> None:
+    """Under the lock, when a slot is free for one of these: send those that have waited longest since they were sent.
+
+    One takes the slot. Another may start if the shares have grown, and so on until those are taken.
+    """
+    _send_again(list(rows.claimable().in_turn().order_by("sent_at", "pk")[:2]))
 
 
 def work_on(label: str, pk: int) -> None:
@@ -115,14 +118,18 @@ def wait(row: Leased, seconds: float) -> bool:
 
 
 def sweep() -> None:
-    """Send again the work that nobody holds, whose message is overdue, and that may start."""
-    now = timezone.now()
+    """Send again the work that nobody holds, whose message is overdue, and that may start. Others cost no write."""
+    is_overdue = Q(sent_at=None) | Q(sent_at__lt=timezone.now() - RESEND_AFTER)
     for work in _registry.values():
-        overdue = work.model.objects.claimable().filter(Q(sent_at=None) | Q(sent_at__lt=now - RESEND_AFTER))
-        if rows := list(overdue.order_by("pk")[:500]):
-            overdue.filter(pk__in=[row.pk for row in rows]).update(sent_at=now)
-        for row in filter(_is_next, rows):
-            send(row)
+        overdue = work.model.objects.claimable().filter(is_overdue).in_turn()
+        _send_again(list(filter(_is_next, overdue.order_by("sent_at", "pk")[:SWEPT_AT_ONCE])))
+
+
+def _send_again(rows: list[Leased]) -> None:
+    if rows:
+        type(rows[0]).objects.filter(pk__in=[row.pk for row in rows]).update(sent_at=timezone.now())
+    for row in rows:
+        send(row)
 
 
 def _is_next(row: Leased) -> bool:

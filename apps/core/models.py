@@ -2,6 +2,9 @@ from typing import ClassVar, Self
 
 from django.conf import settings
 from django.db import models
+from django.db.models.expressions import Combinable
+from django.db.models.functions import Concat
+from django.db.models.lookups import In
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
@@ -72,6 +75,17 @@ class Notification(models.Model):
         return str(self.subject)
 
 
+def most_slots(queue: str) -> int:
+    """What one sender may fill. The others are left for a newcomer, who would otherwise wait for some work to end."""
+    slots: int = settings.HNS_QUEUE_SLOTS[queue]
+    return max(1, slots * 3 // 4)
+
+
+def person_in(pipeline: str) -> Concat:
+    """The usual sender of work: a row's `user`, or nobody, in the pipeline that this path leads to."""
+    return Concat("user", models.Value(" in "), pipeline, output_field=models.CharField())
+
+
 class LeasedQuerySet(models.QuerySet):  # type: ignore[type-arg]
     def pending(self) -> Self:
         return self.filter(ended_at=None)
@@ -82,6 +96,18 @@ class LeasedQuerySet(models.QuerySet):  # type: ignore[type-arg]
     def claimable(self) -> Self:
         now = timezone.now()
         return self.pending().filter(models.Q(lease_until=None) | models.Q(lease_until__lt=now), due_at__lte=now)
+
+    def in_turn(self) -> Self:
+        """Those that wait for no other work. One that does is sent again by whatever it waits for."""
+        return self
+
+    def past_share(self, slots: int, sender: Combinable) -> models.Q:
+        """Divide the slots among the senders of these pending rows. Matches the rows of those who fill their share."""
+        running = models.Count("pk", filter=models.Q(lease_until__gte=timezone.now()))
+        taken = dict(self.pending().order_by().values_list(sender).annotate(count=running))
+        share = max(1, slots // max(1, len(taken)))
+        full = [name for name, count in taken.items() if count >= share]
+        return models.Q(In(sender, full))
 
 
 class Leased(models.Model):
@@ -111,5 +137,5 @@ class Leased(models.Model):
         return not self.has_ended and self.lease_until is not None and self.lease_until > timezone.now()
 
     def is_next(self) -> bool:
-        """Whether this work may start now. One that may not is sent again by whatever it waits for."""
-        return True
+        """Whether this work may start now. Override it only for what `in_turn` cannot tell."""
+        return type(self).objects.filter(pk=self.pk).in_turn().exists()

@@ -78,6 +78,8 @@ def overtake(node: Node, earlier_choices: QuerySet[Import]) -> None:
 
 
 def send_next_import(node: Node) -> None:
+    """Other nodes go first, or they would wait for the end of this one's backlog."""
+    leases.pass_turn(Import.objects.exclude(node=node))
     if following := node.imports.pending().last():
         leases.send(following)
 

@@ -11,7 +11,7 @@ from django.conf import settings
 
 from apps.core import audit, files, leases, revision
 from apps.core.actors import Actor
-from apps.core.errors import Refused
+from apps.core.errors import Refused, TooMany
 from apps.core.models import StoredFile
 from apps.core.notes import Note, note
 from apps.datasets import schedule, together, updates
@@ -68,10 +68,12 @@ def hand_in_files(
             leases.end(run)
         return runs
 
+    _require_room(actor, len(runs))  # already, so that a flood stores nothing
     for run, (_name, content) in zip(runs, contents, strict=True):
         run.file = content if isinstance(content, StoredFile) else files.store(content)
     # Under the lock, so that ids follow the order in which rows become visible: the node's imports run in that order.
     with revision.locked():
+        _require_room(actor, len(runs))
         for run in runs:
             run.save()
         leases.send(runs[0])
@@ -98,6 +100,7 @@ def retry_import(*, actor: Actor, failed: Import) -> Import | None:
         audit.record("node.import_retried", actor=actor, subject=node, description=description)
         # A test's batch spans its whole conversation.
         mates = () if failed.kind == Import.Kind.TRIAL else failed.batch_mates().filter(result=failed.result)
+        _require_room(actor, 1 + len(mates))
         shared = {"user_id": actor.user_id, "by_editor": True, "is_retry": True, "batch": uuid4().hex}
         runs = [
             updates.queue_import(
@@ -120,6 +123,16 @@ def why_too_large(name: str, size: int) -> Note | None:
     if size <= limit * MB:
         return None
     return note("%(file)s is larger than %(limit)s MB (HNS_MAX_FILE_MB).", file=name, limit=limit)
+
+
+def _require_room(actor: Actor, count: int) -> None:
+    limit = settings.HNS_MAX_WAITING_IMPORTS
+    if actor.user_id and Import.objects.pending().filter(user=actor.user_id).count() + count > limit:
+        reason = note(
+            "One person may have %(limit)s files waiting to be imported (HNS_MAX_WAITING_IMPORTS). Let some end first.",
+            limit=limit,
+        )
+        raise TooMany(reason)
 
 
 def _kind_of(node: Node, name: str) -> str:

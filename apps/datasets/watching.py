@@ -7,8 +7,7 @@ from django.utils import timezone
 
 from apps.core import leases, revision
 from apps.core.notes import Note, note
-from apps.datasets.models import DataVersion, Import, Node, Outcome, Watch
-from apps.datasets.models.checks import checks_that_may_start
+from apps.datasets.models import Check, DataVersion, Import, Node, Outcome, Watch
 from apps.folders.models import Folder
 
 # A change to any of these shows in answers, so it moves the revision number. An unchanged check moves nothing.
@@ -42,8 +41,7 @@ def note_checked(watch: Watch, outcome: Outcome, message: Note | None, *, has_re
 
 
 def send_waiting_checks(watch: Watch) -> None:
-    for check in checks_that_may_start(watch):
-        leases.send(check)
+    leases.pass_turn(Check.objects.filter(watch__feed__folder=watch.feed.folder_id))
 
 
 def note_unreadable(watch: Watch, cause: Note, **changes: Any) -> None:

@@ -27,14 +27,12 @@ def end(job: Job, status: Job.Status, *, message: Note | None = None, answer: An
         cut_short(asked, note("Stopped with the job that asked for it."))
     job_ended.send(Job, job=job)
     make_way(job)
-    # One takes its slot. Another may start if it leaves the others larger shares, and so on until those are taken.
-    for _ in range(2):
-        leases.send_longest_waiting(Job.objects.in_turn(of_batches=job.batch is not None))
+    leases.pass_turn(Job.objects.filter(batch__isnull=job.batch is None))
 
 
 def make_way(job: Job) -> None:
     """Call this under the lock once its launch is over: another of its pipeline's may be waiting for that."""
-    leases.send_longest_waiting(Job.objects.in_turn(of_batches=False).filter(pipeline=job.pipeline_id))
+    leases.pass_turn(Job.objects.filter(pipeline=job.pipeline_id, batch=None))
 
 
 def cut_short(job: Job, message: Note) -> None:

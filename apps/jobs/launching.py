@@ -8,6 +8,7 @@ from django.conf import settings
 from django.core.exceptions import ObjectDoesNotExist
 
 from apps.core import files, leases
+from apps.core.errors import TooMany
 from apps.core.notes import Note, note
 from apps.datasets import checking
 from apps.datasets.models import Check, Import, Node, Outcome, Watch
@@ -87,7 +88,10 @@ def _follow_check(job: Job, node: Node, check: Check) -> Step:
 def _import(job: Job, wanted: dict[Attachment, list[Node]], nodes: list[Node]) -> None:
     if not wanted:
         return
-    deliveries.hand_in(job, wanted)
+    try:
+        deliveries.hand_in(job, wanted)
+    except TooMany as refusal:
+        raise Stopped(refusal.reason, Job.Status.REFUSED) from None
     steps = job.steps.filter(kind=Step.Kind.IMPORT)
     for run in Import.objects.filter(pk__in=steps.values("run")):
         leases.wait(run, math.inf)

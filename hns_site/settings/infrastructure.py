@@ -64,6 +64,7 @@ HNS_QUEUE_SLOTS = {
     "imports": number("HNS_IMPORT_SLOTS", 2),
     "upkeep": 4,
 }
+HNS_MAX_WAITING_IMPORTS = number("HNS_MAX_WAITING_IMPORTS", 300)
 
 # Retention: 0 keeps for ever
 

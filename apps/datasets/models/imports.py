@@ -9,7 +9,7 @@ from apps.accounts.models import User
 from apps.core import files
 from apps.core.actors import SYSTEM, Actor
 from apps.core.fields import JsonTextField
-from apps.core.models import Leased, LeasedQuerySet, StoredFile
+from apps.core.models import Leased, LeasedQuerySet, StoredFile, most_slots, person_in
 from apps.core.notes import NoteField, in_active_language, note
 from apps.datasets.models.choices import Outcome
 from apps.datasets.models.nodes import Node
@@ -39,6 +39,14 @@ class ImportQuerySet(LeasedQuerySet):
         """Editors see every import of their nodes; members, their own."""
         own = models.Q(user__in=actor.user_ids, node__in=Node.objects.visible_to(actor))
         return self.filter(own | models.Q(node__in=Node.objects.editable_by(actor)))
+
+    def in_turn(self) -> Self:
+        """Each node's first, unless its sender fills their share of the slots."""
+        # An approval rebuilds the nodes of any number of pipelines: those rebuilds take their turn as one.
+        follows_approval = models.When(kind=Import.Kind.UPDATE, user=None, then=models.Value("approvals"))
+        sender = models.Case(follows_approval, default=person_in("node__pipeline"))
+        firsts = Import.objects.pending().values("node").annotate(first=models.Min("pk")).values("first")
+        return self.filter(pk__in=firsts).exclude(Import.objects.past_share(most_slots("imports"), sender))
 
 
 class Import(Attempt):
@@ -112,12 +120,11 @@ class Import(Attempt):
         return others.order_by("pk") if self.batch else others.none()
 
     def is_next(self) -> bool:
-        this = Import.objects.filter(pk=self.pk)
-        if not files.has_room_for(self.file.size if self.file else 0):
+        is_full = not files.has_room_for(self.file.size if self.file else 0)
+        if is_full != bool(self.message):
             # It waits for room, or for another machine, rather than use up its attempts in a few seconds.
-            logger.warning("Import %s is waiting: the disk of HNS_HOME is full.", self.pk)
-            this.update(message=note("The server’s disk is full. The import starts once an administrator makes room."))
-            return False
-        if self.message:
-            this.update(message=None)
-        return not Import.objects.pending().filter(node=self.node_id, pk__lt=self.pk).exists()
+            reason = note("The server’s disk is full. The import starts once an administrator makes room.")
+            Import.objects.pending().filter(pk=self.pk).update(message=reason if is_full else None)
+            if is_full:
+                logger.warning("Import %s is waiting: the disk of HNS_HOME is full.", self.pk)
+        return not is_full and super().is_next()

@@ -3,7 +3,6 @@ from decimal import Decimal
 from functools import cached_property
 from typing import Self
 
-from django.conf import settings
 from django.db import models
 from django.urls import reverse
 from django.utils.translation import get_language, gettext
@@ -19,7 +18,7 @@ from apps.core.models import Leased, StoredFile
 from apps.core.notes import Note, NoteField
 from apps.datasets.models import Import, Outcome
 from apps.jobs.models.conversations import Conversation
-from apps.jobs.models.slots import SharedSlotsQuerySet, most_slots
+from apps.jobs.models.slots import SharedSlotsQuerySet
 from apps.jobs.models.usage import dollars_field
 from apps.pipelines.models import Pipeline
 from apps.pipelines.readers import WITHHELD, Reader
@@ -163,15 +162,6 @@ class Job(Leased):
         own = Amount(self.input_tokens + self.output_tokens, self.known_cost)
         amounts = [own, *(job.spent() for job in self.sub_jobs.all())]
         return Amount(sum(each.tokens for each in amounts), sum((each.cost for each in amounts), Decimal(0)))
-
-    def is_next(self) -> bool:
-        """People take turns. Nor may one pipeline's launches fill the slots: its folder may be silent."""
-        running, is_of_batch = Job.objects.running(), self.batch is not None
-        if running.filter(pipeline=self.pipeline_id, has_started_agent=False).count() >= most_slots():
-            return False
-        if is_of_batch and running.filter(batch__isnull=False).count() >= settings.HNS_BATCH_SLOTS:
-            return False
-        return bool(Job.objects.in_turn(of_batches=is_of_batch).filter(pk=self.pk).exists())
 
 
 class Attachment(models.Model):

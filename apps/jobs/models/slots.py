@@ -7,23 +7,23 @@ A sender is a person in a pipeline: what she has waiting for one's silent folder
 from typing import Self
 
 from django.conf import settings
-from django.db.models import Count, Exists, OuterRef
+from django.db.models import Count, Q
 
-from apps.core.models import LeasedQuerySet
+from apps.core.models import LeasedQuerySet, most_slots, person_in
 
-
-def most_slots() -> int:
-    """The others are left for a newcomer, who would otherwise wait for a job to end."""
-    slots: int = settings.HNS_QUEUE_SLOTS["jobs"]
-    return max(1, slots * 3 // 4)
+SENDER = person_in("pipeline")
 
 
 class SharedSlotsQuerySet(LeasedQuerySet):
-    def in_turn(self, *, of_batches: bool) -> Self:
-        """Those whose sender is below their share. A sub-pipeline's job always is: it runs in its caller's slot."""
-        rivals = self.model.objects.pending().filter(batch__isnull=not of_batches, caller=None).order_by()
-        senders = rivals.values("user", "pipeline").distinct().count()
-        share = max(1, (settings.HNS_BATCH_SLOTS if of_batches else most_slots()) // max(1, senders))
-        own = rivals.running().filter(user=OuterRef("user"), pipeline=OuterRef("pipeline"))
-        has_share = Exists(own.values("user").annotate(count=Count("pk")).filter(count__gte=share))
-        return self.filter(batch__isnull=not of_batches).exclude(has_share, caller=None)
+    def in_turn(self) -> Self:
+        """A sub-pipeline's job needs no share: it runs in its caller's slot."""
+        jobs, of_batch, most = self.model.objects, Q(batch__isnull=False), most_slots("jobs")
+        waits = Q(caller=None) & (
+            (of_batch & jobs.filter(of_batch).past_share(settings.HNS_BATCH_SLOTS, SENDER))
+            | (~of_batch & jobs.filter(~of_batch, caller=None).past_share(most, SENDER))
+        )
+        if jobs.running().filter(of_batch).count() >= settings.HNS_BATCH_SLOTS:
+            waits |= of_batch
+        # Nor may one pipeline's launches fill the slots: its folder may be silent.
+        launching = jobs.running().filter(has_started_agent=False).values("pipeline").annotate(count=Count("pk"))
+        return self.exclude(waits).exclude(pipeline__in=launching.filter(count__gte=most).values("pipeline"))
