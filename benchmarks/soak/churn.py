@@ -1,4 +1,4 @@
-"""Calls at 64 connections, while versions are imported and rolled back and sandbox workers are killed."""
+"""Calls at 64 connections, while versions are imported, scheduled and rolled back, and sandbox workers are killed."""
 
 import asyncio
 import os
@@ -6,60 +6,130 @@ import random
 import signal
 import time
 from collections import Counter
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from itertools import count, cycle
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from itertools import cycle
 from statistics import median
 
-from benchmarks.calls import catalogue, load, servers
-from benchmarks.soak.stage import CHANGING, ROWS, Stage, Usage
+from benchmarks.calls import load
+from benchmarks.soak.shops import CalculatorShop, DeclaredShop, PythonShop, Shop, editions_of
+from benchmarks.soak.stage import Stage, Usage
 
-CONNECTIONS = 64
+CONNECTIONS = {PythonShop: 24, DeclaredShop: 32, CalculatorShop: 8}
 GROWTH_ALLOWED = 1.15
+# An import is tried three times, a few seconds apart: killed more often, it would rightly give up.
+TOOL_KILL_SECONDS, IMPORT_KILL_SECONDS = 2, 10
+KILLED = "The tool cannot run now: its sandbox is unavailable."
+
+
+@dataclass
+class Tally:
+    shop: Shop
+    right: int = 0
+    wrong: int = 0
+    errors: Counter[str] = field(default_factory=Counter)
+    # Each version that a receipt named, with the editions that it said the version had.
+    receipts: set[tuple[int, frozenset[tuple[str, int]]]] = field(default_factory=set)
+    scheduled: set[int] = field(default_factory=set)
+
+    @property
+    def calls(self) -> int:
+        return self.right + self.wrong + self.errors.total()
+
+    def check(self, number: int, reply: load.Reply) -> None:
+        if reply.status != 200:
+            self.errors[f"status {reply.status}"] += 1
+            return
+        if (result := reply.result)["isError"]:
+            self.errors[result["content"][0]["text"]] += 1
+            return
+        answer, receipt = result["structuredContent"]["result"], result["structuredContent"]["data"]
+        editions, is_early = editions_of(receipt), False
+        self.receipts.add((receipt["version"], frozenset(editions.items())))
+        if due := receipt.get("effective_at"):
+            self.scheduled.add(receipt["version"])
+            is_early = datetime.now(UTC) < datetime.fromisoformat(due)
+        is_right = self.shop.is_right(answer, number, editions) and not is_early
+        self.right += is_right
+        self.wrong += not is_right
 
 
 async def run(stage: Stage, seconds: float) -> None:
-    deadline, chance, seen = time.monotonic() + seconds, random.Random(1), Counter()
+    tallies = [Tally(kind(stage)) for kind in CONNECTIONS]
+    deadline = time.monotonic() + seconds
     samples: list[Usage] = []
 
-    def check(number: int, reply: load.Reply) -> None:
-        if reply.status != 200 or (result := reply.result)["isError"]:
-            seen["failed"] += 1
-            return
-        answer = result["structuredContent"]
-        # Version N is made from edition N of the catalogue.
-        seen["right" if catalogue.is_right(answer["result"], number, answer["data"]["version"]) else "wrong"] += 1
+    async def ask(tally: Tally, seconds: float) -> None:
+        shop = tally.shop
+        questions = ((number, *shop.question(number)) for number in range(shop.rows))
+        requests = cycle([(number, stage.call(shop.slug, tool, **given)) for number, tool, given in questions])
+        await load.keep_asking(stage.port, requests, tally.check, connections=CONNECTIONS[type(shop)], seconds=seconds)
 
-    def change_data() -> None:
-        for edition in count(2):
-            assert servers.import_catalogue(stage.api, CHANGING, catalogue.as_csv(ROWS, edition)) == edition
-            time.sleep(1)
-            path = f"pipelines/{CHANGING}/nodes/catalogue/versions/{chance.randrange(1, edition)}/make-current/"
-            servers.checked(stage.api.post(path))
-            seen["changes"] += 2
-            time.sleep(1)
-            if time.monotonic() > deadline:
-                return
-
-    def kill_workers() -> None:
+    def change(shop: Shop) -> None:
         while time.monotonic() < deadline:
-            samples.append(stage.usage())
+            shop.change()
+
+    def kill(workers: Callable[[], list[int]], pause: float) -> int:
+        kills = 0
+        while time.monotonic() < deadline:
+            time.sleep(0.05)
             with suppress(IndexError, ProcessLookupError):
-                os.kill(random.choice(stage.tool_workers()), signal.SIGKILL)
-                seen["kills"] += 1
-            time.sleep(2)
+                os.kill(random.choice(workers()), signal.SIGKILL)
+                kills += 1
+                time.sleep(pause)
+        return kills
 
-    before = stage.logged_calls()
-    await asyncio.gather(
-        load.keep_asking(stage.port, cycle(stage.lookups(CHANGING)), check, connections=CONNECTIONS, seconds=seconds),
-        asyncio.to_thread(change_data),
-        asyncio.to_thread(kill_workers),
+    async def sample() -> None:
+        while time.monotonic() < deadline:
+            samples.append(await asyncio.to_thread(stage.usage))
+            await asyncio.sleep(1)
+
+    asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(len(tallies) + 3))
+    tool_kills, import_kills, *_ = await asyncio.gather(
+        asyncio.to_thread(kill, stage.tool_workers, TOOL_KILL_SECONDS),
+        asyncio.to_thread(kill, stage.import_workers, IMPORT_KILL_SECONDS),
+        *(asyncio.to_thread(change, tally.shop) for tally in tallies),
+        *(ask(tally, seconds) for tally in tallies),
+        sample(),
     )
-    calls = seen["right"] + seen["wrong"] + seen["failed"]
+    for tally in tallies:
+        _judge(stage, tally)
+    errors = sum((tally.errors for tally in tallies), Counter())
     stage.expect(
-        not seen["wrong"], f"{seen['wrong']} wrong answers in {calls:,}, over {seen['changes']} changes of data"
+        # A worker may have calls of several nodes in hand, but no more than there are connections.
+        errors.keys() <= {KILLED} and errors.total() <= tool_kills * sum(CONNECTIONS.values()) and tool_kills > 0,
+        f"{errors.total()} calls failed, for {tool_kills} tool workers killed: {dict(errors)}",
     )
-    stage.expect(seen["failed"] <= seen["kills"], f"{seen['failed']} calls failed, for {seen['kills']} workers killed")
+    again = stage.count("datasets_import where attempts > 1")
+    stage.expect(again > 0, f"{again} imports were taken up again, for {import_kills} import workers killed")
+    _judge_growth(stage, samples)
 
+    # The last calls come just before the stop, so that some of their rows are still waiting to be written.
+    await asyncio.gather(*(ask(tally, 1) for tally in tallies))
+    stage.installation.stop()
+    slugs = ", ".join(f"'{tally.shop.slug}'" for tally in tallies)
+    own = f"pipeline_id in (select id from pipelines_pipeline where slug in ({slugs}))"
+    calls, logged = sum(tally.calls for tally in tallies), stage.count(f"pipelines_call where door = 'mcp' and {own}")
+    stage.expect(logged == calls, f"after a clean stop, the log has {logged:,} rows for {calls:,} calls")
+    stage.expect("Traceback" not in stage.installation.output, "until then, the server printed no traceback")
+    stage.installation.start()
+
+
+def _judge(stage: Stage, tally: Tally) -> None:
+    shop = tally.shop
+    false = sum(shop.editions_in(version) != dict(editions) for version, editions in tally.receipts)
+    stage.expect(
+        tally.right > 0 and not (tally.wrong or false or shop.stale),
+        f"{shop.slug}: {tally.wrong} wrong answers in {tally.calls:,}, from {len(tally.receipts)} versions "
+        f"({len(tally.scheduled)} scheduled); {false} false receipts; {shop.stale} of {shop.changes} changes not seen "
+        "by the next call",
+    )
+
+
+def _judge_growth(stage: Stage, samples: list[Usage]) -> None:
     quarter = len(samples) // 4
     for name in Usage._fields:
         early, late = (
@@ -68,10 +138,3 @@ async def run(stage: Stage, seconds: float) -> None:
         stage.expect(
             late <= early * GROWTH_ALLOWED, f"{name}: {early:.0f} in the second quarter, {late:.0f} in the last"
         )
-
-    # The last calls come just before the stop, so that some of their rows are still waiting to be written.
-    await load.keep_asking(stage.port, cycle(stage.lookups(CHANGING)), check, connections=CONNECTIONS, seconds=1)
-    stage.installation.stop()
-    calls, logged = seen["right"] + seen["wrong"] + seen["failed"], stage.logged_calls() - before
-    stage.expect(logged == calls, f"after a clean stop, the log has {logged:,} rows for {calls:,} calls")
-    stage.installation.start()

@@ -4,7 +4,7 @@ import io
 import resource
 import time
 import zipfile
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 
 import httpx2
@@ -15,7 +15,7 @@ from benchmarks.soak.stage import ABUSED, Stage, status_of
 
 MB = 2**20
 CAP_MB = 768
-QUICK_SECONDS = 3
+QUICK_SECONDS, TEXT_SECONDS = 3, 2
 
 
 def run(stage: Stage) -> None:
@@ -50,6 +50,8 @@ def run(stage: Stage) -> None:
     refused("a file of 300 MB", "HNS_MAX_FILE_MB", file("catalogue.csv", b"x" * 300 * MB))
     refused("a workbook of 2.1 GB unzipped", "HNS_MAX_UNZIPPED_MB", file("catalogue.xlsx", _swollen_workbook()))
     refused("a sheet of 17 billion cells", "XFD1048576", file("catalogue.xlsx", _workbook("XFD1048576")))
+    for what, words, content in _misshapen_texts():
+        refused(f"a CSV of {what}", words, file("catalogue.csv", content), seconds=TEXT_SECONDS)
     refused("a package of 51 MB", "HNS_MAX_PACKAGE_MB", package({"a.txt": [b"x" * MB] * 51}, zipfile.ZIP_STORED))
     refused("a package of 201 MB unzipped", "HNS_MAX_PACKAGE_UNZIPPED_MB", package({"a.txt": [b"x" * MB] * 201}))
     refused("a package of 2,001 files", "HNS_MAX_PACKAGE_ENTRIES", package({f"{n}.txt": [] for n in range(1999)}))
@@ -66,6 +68,20 @@ def run(stage: Stage) -> None:
     peak = status_of(stage.pid, "VmHWM") / 1024
     stage.expect("P000001" in call("product", sku="P000001")().text, f"it still answers, and peaked at {peak:.0f} MB")
     resource.prlimit(stage.pid, resource.RLIMIT_DATA, before)
+
+
+def _misshapen_texts() -> Iterator[tuple[str, str, bytes]]:
+    head, long, empty = "sku,name,price\n", "line is longer than", "lines that are empty"
+    yield "one line of 90 MB", long, b"x" * 90 * MB
+    yield "one line of 90 MB, in UTF-16", long, ("x" * 45 * MB).encode("utf-16")
+    yield "40 million blank lines", empty, b"\n" * 40_000_000
+    yield "40 million blank lines, in UTF-16", empty, (head + "\n" * 40_000_000).encode("utf-16")
+    yield "20 million lines of commas", empty, (head + ",,\r\n" * 20_000_000).encode()
+    yield (
+        "90 MB after an unclosed quote",
+        "is not closed",
+        (head + 'A,"' + "P1,Product number 1,1\n" * 4_200_000).encode(),
+    )
 
 
 def _zip(entries: dict[str, Iterable[bytes]], method: int = zipfile.ZIP_DEFLATED) -> bytes:

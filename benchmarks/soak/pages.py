@@ -39,7 +39,7 @@ def run(stage: Stage) -> None:
         timings = sorted(_crawl(browser), reverse=True)
     stage.expect(
         len(timings) > 30 and timings[0][0] < 1,
-        f"{len(timings)} pages, with {stage.logged_calls():,} calls and {VERSIONS:,} versions. The slowest:",
+        f"{len(timings)} pages, with {stage.count('pipelines_call'):,} calls and {VERSIONS:,} versions. The slowest:",
     )
     for seconds, address in timings[:5]:
         print(f"         {seconds:.2f} s {address}")

@@ -8,11 +8,11 @@ from pathlib import Path
 import uvloop
 
 from benchmarks.calls import catalogue, servers
-from benchmarks.soak import churn, limits, neighbours, pages
+from benchmarks.soak import churn, limits, neighbours, pages, turns
 from benchmarks.soak.stage import ABUSED, CHANGING, QUIET, ROWS, Stage
 from tests.support.installation import Installation
 
-PARTS = ["churn", "neighbours", "limits", "pages"]
+PARTS = ["churn", "neighbours", "turns", "limits", "pages"]
 
 
 def main() -> None:
@@ -23,7 +23,7 @@ def main() -> None:
 
     with (
         tempfile.TemporaryDirectory() as folder,
-        Installation(Path(folder)) as installation,
+        Installation(Path(folder), **turns.SETTINGS) as installation,
         servers.administer(installation.start()) as api,
     ):
         servers.install_package(api)
@@ -34,6 +34,7 @@ def main() -> None:
         parts = {
             "churn": lambda: uvloop.run(churn.run(stage, options.minutes * 60)),
             "neighbours": lambda: uvloop.run(neighbours.run(stage)),
+            "turns": lambda: turns.run(stage),
             "limits": lambda: limits.run(stage),
             "pages": lambda: pages.run(stage),
         }

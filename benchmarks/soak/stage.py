@@ -1,6 +1,7 @@
 """The installation under trial, and what can be seen of it from outside."""
 
 import sqlite3
+from collections.abc import Iterator
 from contextlib import closing, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -48,19 +49,25 @@ class Stage:
         if not holds:
             self.failures.append(what)
 
-    def logged_calls(self) -> int:
+    def count(self, rows: str) -> int:
         with closing(sqlite3.connect(self.installation.home / "hns.sqlite3")) as db:
-            return db.execute("select count(*) from pipelines_call").fetchone()[0]
+            return db.execute(f"select count(*) from {rows}").fetchone()[0]
 
     def tool_workers(self) -> list[int]:
-        """The workers of the web server's template: not those that import, which belong to another process's."""
-        found, unconfined = [], status_of(self.pid, "Seccomp_filters")
+        """The workers of the web server's template."""
+        return [pid for pid, owner in self._workers() if owner == self.pid]
+
+    def import_workers(self) -> list[int]:
+        """They belong to another process's."""
+        return [pid for pid, owner in self._workers() if owner != self.pid]
+
+    def _workers(self) -> Iterator[tuple[int, int]]:
+        """Each confined process, and the one whose template it was forked from."""
+        unconfined = status_of(self.pid, "Seccomp_filters")
         for pid in self.installation.descendants():
             with suppress(OSError):
-                grandparent = status_of(status_of(pid, "PPid"), "PPid")
-                if grandparent == self.pid and status_of(pid, "Seccomp_filters") > unconfined:
-                    found.append(pid)
-        return found
+                if status_of(pid, "Seccomp_filters") > unconfined:
+                    yield pid, status_of(status_of(pid, "PPid"), "PPid")
 
     def usage(self) -> Usage:
         """Of the server and of every process that it started."""

@@ -19,10 +19,6 @@ from uuid import uuid4
 
 import pytest
 
-from apps.agents.services import create_agent
-from apps.core.actors import SYSTEM
-from apps.llm.services import declare_provider, enter_price
-
 KEY = "sk-loopback-0123456789abcdef"
 MODEL = "acme/stand-in"
 INPUT_TOKENS, OUTPUT_TOKENS = 100, 20
@@ -90,6 +86,8 @@ def quote_prices(request):
 
 
 class ModelServer(ThreadingHTTPServer):
+    """It needs no Django, which the soak lacks, until it is asked to write to this process's database."""
+
     request_queue_size = 64
 
     def __init__(self):
@@ -114,15 +112,24 @@ class ModelServer(ThreadingHTTPServer):
         self._script.extend(replies)
 
     def declare(self, name="local", kind="openai"):
+        from apps.core.actors import SYSTEM
+        from apps.llm.services import declare_provider
+
         self.provider = declare_provider(actor=SYSTEM, name=name, kind=kind, base_url=self.url, api_key=KEY)
         return self.provider
 
     def enter_price(self, per_million=1):
         """Without one, what its model costs is unknown."""
+        from apps.core.actors import SYSTEM
+        from apps.llm.services import enter_price
+
         prices = {"input_price": per_million, "output_price": per_million}
         return enter_price(actor=SYSTEM, provider=self.provider, model=MODEL, **prices)
 
     def add_agent(self, pipeline, name="Vendeur", **values):
+        from apps.agents.services import create_agent
+        from apps.core.actors import SYSTEM
+
         values = {
             "instructions": f"You are {name}.",
             "mode": "model",
