@@ -149,9 +149,10 @@ def _oddities(table: TableComparison, gone: set[str]) -> Iterator[Note]:
             "%(table)s went from %(old)s rows to %(new)s", table=table.name, old=table.old_rows, new=table.new_rows
         )
     headers = {column.name: column.header for column in table.columns}
-    for name, factor in table.median_factors.items():
+    for name in table.median_factors | table.slips:
         if (column := headers.get(name, name)) not in gone:
-            yield from _odd_move(column, factor, table.leaps.get(name, 0), table.new_rows)
+            moves = _odd_move(column, table.median_factors.get(name, 1), table.leaps.get(name, 0), table.new_rows)
+            yield from list(moves) or _slip(column, table.slips.get(name))
 
 
 def _calculator_oddities(calculator: CalculatorComparison) -> Iterator[Note]:
@@ -162,8 +163,8 @@ def _calculator_oddities(calculator: CalculatorComparison) -> Iterator[Note]:
             yield note("the formula of %(cell)s changed", cell=cell)
         else:
             yield note("%(count)s formulas changed, such as that of %(cell)s", count=calculator.formulas, cell=cell)
-    for move in calculator.moves:
-        yield from _odd_move(move.column, move.factor, move.leaps, move.count)
+    moves = [odd for move in calculator.moves for odd in _odd_move(move.column, move.factor, move.leaps, move.count)]
+    yield from moves or (odd for column, row in calculator.slips.items() for odd in _slip(column, row))
 
 
 def _odd_move(column: str, factor: float, leaps: int, count: int) -> Iterator[Note]:
@@ -171,6 +172,11 @@ def _odd_move(column: str, factor: float, leaps: int, count: int) -> Iterator[No
         yield note("most values of %(column)s moved by %(change)s", column=column, change=_percentage(factor - 1))
     elif leaps >= max(FEWEST_LEAPS, count / 10):
         yield note("%(count)s values of %(column)s moved tenfold or more", count=leaps, column=column)
+
+
+def _slip(column: str, row: str | None) -> Iterator[Note]:
+    if row:
+        yield note("%(column)s may be mistyped for “%(row)s”: it is off tenfold or more", column=column, row=row)
 
 
 def _percentage(ratio: float) -> Note:

@@ -41,7 +41,7 @@ class TableComparison(Frozen):
     Rows are compared on the columns that both versions have. Without a `key`, a row is added or removed, never changed.
     `median_factors` gives each number column's median of new/old over the rows matched by key: 0 if most fell to zero.
     When keys match few rows, it gives the ratio of the two medians. `leaps` counts a decimal column's values that moved
-    tenfold or more, or fell to zero.
+    tenfold or more, or fell to zero. `slips` names, for a column, a row whose number looks mistyped.
     """
 
     name: str
@@ -58,6 +58,7 @@ class TableComparison(Frozen):
     largest_change: FiniteFloat | None
     median_factors: dict[str, FiniteFloat]
     leaps: dict[str, int]
+    slips: dict[str, str]
     rows: list[RowDifference]
     next_offset: int | None
 
@@ -91,6 +92,7 @@ class CalculatorComparison(Frozen):
     constants: int
     first_formula: CellDifference | None
     moves: list[ColumnMove]
+    slips: dict[str, str]
     rows: list[CellDifference]
     next_offset: int | None
 

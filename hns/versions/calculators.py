@@ -11,9 +11,9 @@ from hns.calculators.plan import Item, Plan, extent
 from hns.database import Database
 from hns.text import shorten
 from hns.versions.reading import Location, Pager
+from hns.versions.slips import is_leap, is_slip, is_steady
 
 ENOUGH_VALUES = 5
-LEAP = 10
 SHOWN_CHARACTERS = 2000
 _HUGE = 1e300
 
@@ -62,7 +62,7 @@ def compare_calculator(name: str, old: Side, new: Side, pager: Pager) -> dict[st
     counts = {"formulas": formulas, "constants": len(changes) - formulas}
     first = changes[0].as_json() if formulas else None
     page = pager.page(changes, len(changes), Change.as_json)
-    return {"name": name, **counts, "first_formula": first, "moves": _moves(old, new), **page}
+    return {"name": name, **counts, "first_formula": first, **_moves(old, new), **page}
 
 
 def _changes(old: Side, new: Side) -> list[Change]:
@@ -78,21 +78,22 @@ def _changes(old: Side, new: Side) -> list[Change]:
     return sorted(changes, key=lambda change: not change.is_logic)
 
 
-def _moves(old: Side, new: Side) -> list[dict[str, Any]]:
-    """For each column of numbers: how far most of them moved, and how many tenfold or to zero."""
+def _moves(old: Side, new: Side) -> dict[str, Any]:
+    """For each column of numbers: how far most of them moved, how many tenfold or to zero, and one that slipped."""
     factors: dict[tuple[str, str], list[float]] = {}
+    slips: dict[tuple[str, str], str] = {}
     for key, after in new.items.items():
-        if (before := old.items.get(key)) and before.number and after.number is not None and after.header:
+        if (before := old.items.get(key)) and before.number and after.number is not None:
             factors.setdefault((after.sheet, after.header), []).append(min(abs(after.number / before.number), _HUGE))
-    return [
-        {"column": header, "count": len(each), "factor": median(each), "leaps": sum(map(_leaps, each))}
+            if is_slip(before.number, after.number):
+                slips.setdefault((after.sheet, after.header), after.label or after.cell)
+    moves = [
+        {"column": header, "count": len(each), "factor": median(each), "leaps": sum(map(is_leap, each))}
         for (_sheet, header), each in factors.items()
-        if len(each) >= ENOUGH_VALUES
-    ][:1000]
-
-
-def _leaps(factor: float) -> bool:
-    return not 1 / LEAP < round(factor, 9) < LEAP
+        if header and len(each) >= ENOUGH_VALUES
+    ]
+    steady = [(header or sheet, row) for (sheet, header), row in slips.items() if is_steady(factors[sheet, header])]
+    return {"moves": moves[:1000], "slips": dict(steady[:1000])}
 
 
 def _differs(before: Item, after: Item, is_in_place: bool) -> bool:

@@ -3,21 +3,21 @@
 import sqlite3
 from array import array
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
 from statistics import median
 from typing import Any
 
 from hns.database.loading import quote
+from hns.text import shorten
 from hns.versions.calculators import calculators_of, compare_calculator
 from hns.versions.reading import Location, Pager, Table, connect, narrowed, no_such_table, show_row, tables_of
+from hns.versions.slips import ENOUGH_VALUES, LEAP, is_outsized, is_slip, is_steady
 
 Values = tuple[Any, ...]
 Difference = tuple[Values | None, Values | None]  # the old row and the new one
 
 NUMBER_TYPES = {"int", "Decimal", "float"}
-ENOUGH_VALUES = 10
-LEAP = 10
 _HUGE = 1e300  # JSON has no infinity
 _NO_TABLE: Table = {"rows": 0, "key": [], "columns": []}
 
@@ -105,6 +105,7 @@ class TablePair:
             "largest_change": _largest(moves),
             "median_factors": self._median_factors(matched, changed, factors),
             "leaps": self._leaps(matched, factors),
+            "slips": {name: row for name in self.numbers if (row := self._slip(name, factors.get(name, ())))},
             **pager.page(self._differences(loose, changed, added, removed), changed + added + removed, self._present),
         }
 
@@ -168,6 +169,19 @@ class TablePair:
             for name, column in factors.items()
             if self.types["n"][name] != "int" and len(column) * 2 > matched
         }
+
+    def _slip(self, name: str, factors: Sequence[float]) -> str:
+        """The key, or else the first cell, of a row whose number looks mistyped."""
+        old, new = f"abs(1.0 * o.{quote(name)})", f"abs(1.0 * n.{quote(name)})"
+        row = " || ' ' || ".join(f"ifnull(n.{quote(each)}, '…')" for each in self.key or [self.columns[0]["name"]])
+        if not all(1 / LEAP < factor < LEAP for factor in factors) and is_steady(factors):
+            leapt = f"not {self._is_loose('n')} and max({old} / {new}, {new} / {old}) between {LEAP - 1} and {_HUGE}"
+            for before, after, label in self.run(f"select {old}, {new}, {row} from {self.matched} where {leapt}"):
+                if is_slip(before, after):
+                    return shorten(str(label))
+        largest, count = self.run(f"select max({old}), count(*) from {self.source['o']} where {old} > 0").fetchone()
+        highest, label = self.run(f"select max({new}), {row} from {self.source['n']}").fetchone()
+        return shorten(str(label)) if highest and is_outsized(highest, largest, count) else ""
 
     def _whole_factor(self, name: str, keys_match: bool) -> float | None:
         old, new = self._sizes("o", name), self._sizes("n", name)

@@ -108,7 +108,8 @@ class NodeForm(forms.ModelForm[Node]):
             "writer_users": _("Only members of the pipeline's teams are offered. Editors can always write."),
             "hold": _(
                 "Suspicious means that a table lost over a third of its rows, that most values of a column doubled or "
-                "halved, or that the file raises a new doubt, such as a new column or a row that may be a total."
+                "halved, that a number looks mistyped, or that the file raises a new doubt, such as a new column or a "
+                "row that may be a total."
             ),
             "slug": _("Part of the upload page's address, which changes with it."),
         }

@@ -43,6 +43,8 @@ def test_prices_pass_a_changed_formula_is_held_and_a_rollback_brings_the_workboo
     assert "the formula of Devis!B9 (Total HT) changed" in page
     assert "Total HT =B8*B4 =B8*B4+5" in page
 
+    assert (hand_in(changed(QUOTE, "Articles", B4=11_000)), total()) == ("held", "110.00")
+
     editor.make_current(1)
     assert total() == "100.00"
 

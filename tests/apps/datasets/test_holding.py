@@ -61,14 +61,21 @@ def test_a_suspicious_file_is_held_with_its_reason(node, editor, content, reason
     assert reason in run["message"]
 
 
-@pytest.mark.parametrize(("factor", "count", "outcome"), [(100, 4, "held"), (0, 4, "held"), (100, 2, "imported")])
-def test_a_tenth_of_the_prices_in_cents_or_at_zero_is_enough(node, editor, factor, count, outcome):
+@pytest.mark.parametrize(
+    ("factor", "count", "outcome", "said"),
+    [
+        (100, 1, "held", "Prix HT may be mistyped for “P1”"),
+        (0, 4, "held", "4 values of Prix HT moved tenfold"),
+        (0, 2, "imported", "2 changed"),
+    ],
+)
+def test_one_price_in_cents_or_a_tenth_of_them_at_zero_is_enough(node, editor, factor, count, outcome, said):
     editor.hand_in(catalogue())
     editor.make_current(1)
 
     run = editor.hand_in(csv(10, rows=[(f"P{n}", (10 + n) * (factor if n <= count else 1)) for n in range(1, 30)]))
 
-    assert (run["outcome"], "4 values of Prix HT moved tenfold" in run["message"]) == (outcome, outcome == "held")
+    assert (run["outcome"], said in run["message"]) == (outcome, True)
 
 
 def test_a_node_that_never_holds_lets_a_suspicious_file_go_live_and_says_what_looks_odd(node, editor, writer):

@@ -163,3 +163,30 @@ def test_the_reply_stays_small_whatever_the_cells_hold(compare):
     compared = compare([], [huge], limit=10**9)
     assert len(json.dumps(compared, ensure_ascii=False, allow_nan=False)) < 500_000
     assert compared["tables"][0]["next_offset"] == len(compared["tables"][0]["rows"]) > 0
+
+
+PRICES = dict(zip("ABCDEFGHIJKL", [4.5, 12, 0.8, 950, 31.2, 7, 18, 2.25, 64, 120, 9.9, 15], strict=True))
+RATES = {"A": 0.125, "B": 0.02, "C": 0.2, "D": 0}
+STOCKS = dict(zip("ABCDEFGHIJKL", [2, 40, 15, 300, 8, 120, 60, 5, 33, 90, 12, 7], strict=True))
+
+
+@pytest.mark.parametrize(
+    ("old", "changed", "slip"),
+    [
+        (RATES, {"A": 12.5}, "A"),
+        (RATES, {"D": 5}, "D"),
+        (RATES, {"E": 15}, "E"),
+        (RATES, {"B": 0.25, "C": 0}, None),
+        (PRICES, {"A": 460, "B": 12.4, "E": 15}, "A"),
+        (PRICES, {"B": 1200}, "B"),
+        (PRICES, {"D": 9.5}, "D"),
+        (PRICES, {"H": 22.5}, "H"),
+        (PRICES, {"M": 12_900}, "M"),
+        (PRICES, {"A": 2, "B": 30, "C": 0, "M": 4000}, None),
+        (STOCKS, {"E": 100, "G": 0}, None),
+        (STOCKS, {"A": 200, "B": 12, "C": 45, "D": 80, "E": 0}, None),
+    ],
+)
+def test_one_mistyped_number_stands_out_and_ordinary_moves_do_not(compare, old, changed, slip):
+    before, after = ({"products": [(key, str(n)) for key, n in each.items()]} for each in (old, old | changed))
+    assert compare(before, after)["tables"][0]["slips"] == ({"price": slip} if slip else {})
