@@ -4,8 +4,10 @@ CATALOGUES := $(wildcard locale/*/LC_MESSAGES/*.po hns/locale/*/LC_MESSAGES/*.po
 PYTEST := $(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=worksteal
 # The checks load the settings, which must not touch a real installation.
 SCRATCH := HNS_HOME=$(CURDIR)/build/home
+# Tests start hundreds of processes, which would each compile the source where Python is told to write no bytecode.
+unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run test lint bytecode pytest test-recovery test-postgresql test-install test-conformance bench soak messages requirements
+.PHONY: run test lint pytest test-recovery test-postgresql test-install test-conformance bench soak messages requirements
 
 run: .venv/.run
 	HNS_HOME=$${HNS_HOME:-$(CURDIR)/.hns} $(BIN)/hns serve --demo
@@ -21,32 +23,28 @@ lint: .venv/.dev
 	$(BIN)/lint-imports
 	$(SCRATCH) $(BIN)/hns manage makemigrations --check --dry-run
 
-# Tests start hundreds of processes, which would each compile the source where Python is told to write no bytecode.
-bytecode: .venv/.dev
-	$(BIN)/python -m compileall -q hns apps hns_site
-
 # One process more than there are cores, since these tests often wait for a worker or a page.
-pytest: bytecode
+pytest: .venv/.compiled
 	$(PYTEST) --numprocesses=$$(($$(nproc) + 1))
 
-test-recovery: bytecode
+test-recovery: .venv/.compiled
 	$(PYTEST) -m recovery
 
-test-postgresql: bytecode
+test-postgresql: .venv/.compiled
 	TEST_DATABASE=postgresql $(PYTEST) -m "postgresql and not conformance"
 
 test-install: .venv/.dev
 	$(BIN)/pytest -m install tests/test_install.py
 
-test-conformance: bytecode
+test-conformance: .venv/.compiled
 	cd tests/conformance && npm ci --silent --ignore-scripts
 	$(PYTEST) -m conformance tests/conformance
 
-bench: bytecode
+bench: .venv/.compiled
 	$(BIN)/python -m benchmarks.calls.run
 	$(BIN)/python -m benchmarks.declared.run
 
-soak: bytecode
+soak: .venv/.compiled
 	$(BIN)/python -m benchmarks.soak.run
 
 messages: .venv/.dev
@@ -68,3 +66,8 @@ $(BIN)/python:
 .venv/.dev: requirements-dev.txt .venv/.run
 	$(BIN)/python -m pip install -q -r requirements-dev.txt
 	touch $@
+
+# Once, rather than in each process of the first run. A test that cannot be collected is left for that run to report.
+.venv/.compiled: .venv/.dev
+	$(BIN)/python -m compileall -q hns apps hns_site
+	-$(BIN)/pytest --collect-only -qq >$@

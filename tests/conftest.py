@@ -40,7 +40,6 @@ def pytest_collection_modifyitems(items):
 def pytest_collection_finish():
     """What is loaded by now stays, and each full garbage collection would go through it."""
     gc.freeze()
-    gc.set_threshold(10_000)
 
 
 def pytest_sessionfinish():

@@ -4,11 +4,14 @@ With TEST_DATABASE=postgresql, the suite runs on a server that it starts; with H
 """
 
 import atexit
+import gc
 import os
 import shutil
 import tempfile
 
 from tests.support.servers import PostgreSQL
+
+gc.set_threshold(100_000)  # from the start: imports make many objects and little garbage
 
 for name in [name for name in os.environ if name.startswith("HNS_") and name != "HNS_DATABASE_URL"]:
     del os.environ[name]

@@ -63,6 +63,8 @@ class Workers:
         models = [model for model in apps.get_models() if issubclass(model, Leased)]
 
         def is_settled():
+            with self._change:  # a sweep takes the processor from the work, which seldom needs one
+                self._change.wait_for(lambda: not self._busy, 0.5)
             leases.sweep()
             return not any(model.objects.pending().exists() for model in models) and not self._busy
 
