@@ -27,8 +27,16 @@ from apps.console.forms.stamps import StampedForm, locked_when_posted, require_s
 from apps.core.actors import Actor, actor_of
 from apps.core.errors import Refused
 from apps.core.models import AuditEntry
+from apps.pipelines.models import Pipeline
 
 HISTORY_LENGTH = 200
+
+
+def edits_a_pipeline(request: HttpRequest) -> bool:
+    actor = actor_of(request)
+    if "edits_a_pipeline" not in vars(request):  # the admin asks many times a page
+        vars(request)["edits_a_pipeline"] = actor.is_administrator or Pipeline.objects.editable_by(actor).exists()
+    return bool(vars(request)["edits_a_pipeline"])
 
 
 class Section(models.TextChoices):

@@ -9,24 +9,14 @@ class DatasetsConfig(AppConfig):
     def ready(self) -> None:
         from apps.accounts.signals import memberships_changed
         from apps.core import leases
-        from apps.datasets import (
-            changes_tool,
-            checking,
-            importing,
-            nodes,
-            outcomes,
-            schedule,
-            tool_source,
-            updates,
-            watching,
-        )
+        from apps.datasets import changes_tool, checking, importing, nodes, outcomes, schedule, updates, watching
         from apps.datasets.models import Check, Import
         from apps.datasets.signals import moved
         from apps.folders.signals import folder_changed
         from apps.packages.signals import access_changed, decided
         from apps.pipelines import sources
 
-        sources.register(lambda pipeline: changes_tool.with_changes(tool_source.load_nodes(pipeline)))
+        sources.register(changes_tool.load_with_nodes, changes_tool.names_with_nodes)
         leases.register(Import, perform=importing.perform, give_up=outcomes.give_up)
         leases.register(Check, perform=checking.perform, give_up=checking.give_up)
         decided.connect(updates.on_decision)

@@ -12,9 +12,11 @@ from pydantic import BaseModel, Field
 
 from apps.core import files
 from apps.datasets import clock
+from apps.datasets.models import Node
 from apps.datasets.pins import Pin
-from apps.datasets.tool_source import NodeSource
+from apps.datasets.tool_source import NodeSource, load_nodes
 from apps.packages.models import PackageVersion
+from apps.pipelines.models import Pipeline
 from apps.pipelines.sources import CallContext, Result, Tool, ToolError, ToolSource
 from apps.sandbox.config import Config
 from apps.sandbox.operations import run_operation
@@ -97,9 +99,17 @@ class ChangesSource(ToolSource):
         return chosen[0]
 
 
-def with_changes(nodes: Sequence[NodeSource]) -> list[ToolSource]:
+def load_with_nodes(pipeline: Pipeline) -> list[ToolSource]:
+    nodes = load_nodes(pipeline)
     with_history = [node for node in nodes if node.has_history]
     return [*nodes, ChangesSource(with_history)] if with_history else [*nodes]
+
+
+def names_with_nodes(pipeline: Pipeline) -> list[str]:
+    """The names that `load_with_nodes` would reserve."""
+    nodes = Node.objects.filter(pipeline=pipeline).select_related("package_version")
+    names = [name for node in nodes for name in node.tool_names]
+    return [*names, TOOL.name] if any(node.history and not node.why_not_serving() for node in nodes) else names
 
 
 def _read(arguments: dict[str, Any]) -> Arguments:

@@ -1,3 +1,4 @@
+from collections.abc import Collection
 from typing import Any, Self
 
 from django.conf import settings
@@ -16,19 +17,27 @@ def common_mcp_url() -> str:
     return f"{settings.HNS_PUBLIC_URL}/mcp"
 
 
+def _having(relation: str, ids: Collection[int]) -> models.Q:
+    """A subquery, since a join would repeat rows. Nearly every request builds these, so none is built for nothing."""
+    return models.Q(pk__in=Pipeline.objects.filter(**{f"{relation}__in": ids}) if ids else ())
+
+
+def _edited_by(actor: Actor) -> models.Q:
+    return _having("editors", actor.user_ids) | _having("editor_teams", actor.team_ids)
+
+
 class PipelineQuerySet(models.QuerySet["Pipeline"]):
     def visible_to(self, actor: Actor) -> Self:
         if actor.is_administrator:
             return self
-        through_teams = models.Q(pk__in=Pipeline.objects.filter(teams__in=actor.team_ids))
-        return self._reached_by(actor).filter(through_teams | models.Q(pk__in=Pipeline.objects.editable_by(actor)))
+        if actor.edits_every_pipeline:
+            return self._reached_by(actor)
+        return self._reached_by(actor).filter(_having("teams", actor.team_ids) | _edited_by(actor))
 
     def editable_by(self, actor: Actor) -> Self:
         if actor.is_administrator or actor.edits_every_pipeline:
             return self._reached_by(actor)
-        named = models.Q(pk__in=Pipeline.objects.filter(editors__in=actor.user_ids))
-        through_teams = models.Q(pk__in=Pipeline.objects.filter(editor_teams__in=actor.team_ids))
-        return self._reached_by(actor).filter(named | through_teams)
+        return self._reached_by(actor).filter(_edited_by(actor))
 
     def _reached_by(self, actor: Actor) -> Self:
         return self if actor.only_pipelines is None else self.filter(pk__in=actor.only_pipelines)

@@ -122,11 +122,21 @@ class ToolSource(ABC):
         return None
 
 
-_loaders: list[Callable[[Pipeline], Iterable[ToolSource]]] = []
+Loader = Callable[[Pipeline], Iterable[ToolSource]]
+NameLister = Callable[[Pipeline], Iterable[str]]
+
+_loaders: list[Loader] = []
+_name_listers: list[NameLister] = []
 
 
-def register(loader: Callable[[Pipeline], Iterable[ToolSource]]) -> None:
+def register(loader: Loader, reserved_names: NameLister | None = None) -> None:
+    """Names are checked under the write lock: sources that are slow to load can list theirs without loading."""
+
+    def names_once_loaded(pipeline: Pipeline) -> Iterable[str]:
+        return (name for source in loader(pipeline) for name in source.reserved_names)
+
     _loaders.append(loader)
+    _name_listers.append(reserved_names or names_once_loaded)
 
 
 def load_sources(pipeline: Pipeline) -> tuple[ToolSource, ...]:
@@ -145,7 +155,7 @@ MAX_NAME_LENGTH = 48
 
 def require_distinct_names(pipeline: Pipeline) -> None:
     """Call this after a change and inside its transaction, which the refusal rolls back."""
-    names = Counter([STATUS_TOOL.name, *(name for source in load_sources(pipeline) for name in source.reserved_names)])
+    names = Counter([STATUS_TOOL.name, *(name for lister in _name_listers for name in lister(pipeline))])
     if doubled := sorted(name for name, count in names.items() if count > 1):
         raise Refused(
             note(

@@ -11,12 +11,11 @@ from django.utils.formats import number_format
 from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_POST
 
-from apps.console.admin_base import Section
+from apps.console.admin_base import Section, edits_a_pipeline
 from apps.console.llm.base import OwnPagesAdmin, show
 from apps.core.actors import actor_of
 from apps.llm import catalogue, expiry
 from apps.llm.models import MILLION, Catalogue, CatalogueModel, CatalogueModelQuerySet
-from apps.llm.rights import chooses_models
 
 CAPACITY = ["name", "context", "longest_answer", "input", "output"]
 VIEWS: dict[str, tuple[Any, Any, list[str]]] = {
@@ -60,7 +59,7 @@ class CatalogueAdmin(OwnPagesAdmin):
         ]
 
     def has_view_permission(self, request: HttpRequest, obj: Any = None) -> bool:
-        return chooses_models(actor_of(request))
+        return edits_a_pipeline(request)
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[CatalogueModel]:
         models: QuerySet[CatalogueModel] = VIEWS[_view_name(request)][1](CatalogueModel.objects.all())

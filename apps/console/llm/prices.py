@@ -4,11 +4,10 @@ from django.contrib import admin
 from django.http import HttpRequest
 from django.utils.translation import gettext_lazy as _
 
-from apps.console.admin_base import Section, ServiceAdmin
-from apps.core.actors import Actor, actor_of
+from apps.console.admin_base import Section, ServiceAdmin, edits_a_pipeline
+from apps.core.actors import Actor
 from apps.llm import services
 from apps.llm.models import Price
-from apps.llm.rights import chooses_models
 
 
 @admin.register(Price)
@@ -21,7 +20,7 @@ class PriceAdmin(ServiceAdmin):
     list_select_related = ["provider"]
 
     def has_view_permission(self, request: HttpRequest, obj: Any = None) -> bool:
-        return chooses_models(actor_of(request))
+        return edits_a_pipeline(request)
 
     def create(self, actor: Actor, values: dict[str, Any]) -> Price:
         return services.enter_price(actor=actor, **values)

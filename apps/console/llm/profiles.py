@@ -5,15 +5,14 @@ from django.contrib import admin, messages
 from django.http import HttpRequest, HttpResponse
 from django.utils.translation import gettext_lazy as _
 
-from apps.console.admin_base import Section, ServiceAdmin
+from apps.console.admin_base import Section, ServiceAdmin, edits_a_pipeline
 from apps.console.llm.base import ModelInput
-from apps.core.actors import Actor, actor_of
+from apps.core.actors import Actor
 from apps.core.notes import Note
 from apps.llm import bounds, services
 from apps.llm.cautions import cautions
 from apps.llm.models import Choice, Mode, Profile
 from apps.llm.resolution import Resolver
-from apps.llm.rights import chooses_models
 
 
 class ProfileForm(forms.ModelForm[Profile]):
@@ -46,7 +45,7 @@ class ProfileAdmin(ServiceAdmin):
     ]
 
     def has_view_permission(self, request: HttpRequest, obj: Any = None) -> bool:
-        return chooses_models(actor_of(request))
+        return edits_a_pipeline(request)
 
     def changelist_view(self, request: HttpRequest, extra_context: dict[str, Any] | None = None) -> HttpResponse:
         resolver = Resolver()

@@ -14,7 +14,7 @@ from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
 from apps.console import consequences
-from apps.console.admin_base import ReadOnlyAdmin, Section, ServiceAdmin
+from apps.console.admin_base import ReadOnlyAdmin, Section, ServiceAdmin, edits_a_pipeline
 from apps.console.boxes import badge
 from apps.console.nodes import actions, audiences, data, filters, kinds, trying
 from apps.console.nodes.forms import NewNodeForm, NodeForm, sections
@@ -24,7 +24,6 @@ from apps.console.upload.outcome import outcome_context
 from apps.core.actors import Actor, actor_of
 from apps.datasets import nodes, updates
 from apps.datasets.models import DataVersion, Import, Node
-from apps.pipelines.models import Pipeline
 
 ROUTES = [
     ("import/", actions.import_file, "import"),
@@ -50,13 +49,6 @@ ROUTES = [
 ]
 
 
-def _edits_a_pipeline(request: HttpRequest) -> bool:
-    actor = actor_of(request)
-    if "edits_a_pipeline" not in vars(request):  # the admin asks many times a page
-        vars(request)["edits_a_pipeline"] = actor.is_administrator or Pipeline.objects.editable_by(actor).exists()
-    return bool(vars(request)["edits_a_pipeline"])
-
-
 @admin.register(Node)
 class NodeAdmin(ServiceAdmin):
     section, position = Section.BUILD, 20
@@ -74,7 +66,7 @@ class NodeAdmin(ServiceAdmin):
         return Node.objects.editable_by(actor_of(request)).with_state()
 
     def has_view_permission(self, request: HttpRequest, obj: Any = None) -> bool:
-        return _edits_a_pipeline(request)
+        return edits_a_pipeline(request)
 
     has_add_permission = has_change_permission = has_delete_permission = has_view_permission
 
@@ -171,7 +163,7 @@ class ImportAdmin(ReadOnlyAdmin):
         return imports.defer("report", "problems", "log")
 
     def has_view_permission(self, request: HttpRequest, obj: Any = None) -> bool:
-        return _edits_a_pipeline(request)
+        return edits_a_pipeline(request)
 
     def change_view(self, request: HttpRequest, object_id: str, *args: Any, **kwargs: Any) -> HttpResponse:
         run = get_object_or_404(self.get_queryset(request).defer(None), pk=object_id if object_id.isdecimal() else 0)

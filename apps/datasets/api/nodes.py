@@ -75,15 +75,17 @@ class NodeViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, PipelinePart
     def get_queryset(self) -> QuerySet[Node]:
         self.pipeline.require_editor(self.actor)
         schedule.bring_due(node__pipeline=self.pipeline)
-        related = self.pipeline.nodes.with_state()
-        return related.prefetch_related(
+        return self._as_shown() if self.request.method == "GET" else self.pipeline.nodes.all()
+
+    def _as_shown(self) -> QuerySet[Node]:
+        return self.pipeline.nodes.with_state().prefetch_related(
             "writer_teams", "writer_users", "audiences__teams", "aliases__user", "aliases__team"
         )
 
     def create(self, request: Request, **kwargs: str) -> Response:
         self.pipeline.require_editor(self.actor)
         node = nodes.create_node(actor=self.actor, pipeline=self.pipeline, **self.validated())
-        return self.present(self.get_queryset().get(pk=node.pk), status.HTTP_201_CREATED)
+        return self.present(self._as_shown().get(pk=node.pk), status.HTTP_201_CREATED)
 
     @extend_schema(parameters=[api.WAIT], responses={200: NodeSerializer, 202: ImportDetailSerializer})
     def partial_update(self, request: Request, **kwargs: str) -> Response:
@@ -102,7 +104,7 @@ class NodeViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, PipelinePart
             return api.follow(rebuild, ImportDetailSerializer, request, 0)
         if rebuild and rebuild.outcome not in (Outcome.IMPORTED, Outcome.UNCHANGED):
             raise Refused(rebuild.message, field="package")
-        return self.present(self.get_queryset().get(pk=node.pk))
+        return self.present(self._as_shown().get(pk=node.pk))
 
     def destroy(self, request: Request, **kwargs: str) -> Response:
         nodes.delete_node(actor=self.actor, node=self.get_object())

@@ -83,3 +83,11 @@ def test_a_package_in_use_stays_and_a_deleted_pipeline_takes_its_data_along(node
 
     assert not DataVersion.objects.exists()
     assert admin.delete("packages/tarifs/").status_code == 204
+
+
+def test_a_history_is_refused_while_a_tool_has_the_name_of_its_own(node, release, editor, workers):
+    release("2.0.0", extra='@hns.tool\ndef data_changes(db: hns.Database) -> None:\n    """Its own."""')
+    workers.settle()
+
+    assert "two tools named data_changes" in editor.patch(f"{NODE}/", history=True).json()["message"]
+    assert editor.patch(f"{NODE}/", history=True, hidden_tools=["data_changes"]).status_code == 200
