@@ -148,10 +148,11 @@ def _names_groups(column: int, body: Body) -> bool:
         or any(a == b for a, b in pairwise(filled))
     ):
         return False
+    kind = usual_kind(filled[:_SAMPLES])
+    if kind is Kind.NUMBER or (kind is Kind.DATE and len({*filled}) * 2 <= len(filled)):  # such as optional end dates
+        return False
     others = [values for at, values in body.values.items() if at > column and "" not in values]
-    return usual_kind(filled[:_SAMPLES]) is not Kind.NUMBER and any(
-        usual_kind(values[:_SAMPLES]) is not Kind.NUMBER for values in others
-    )
+    return any(usual_kind(values[:_SAMPLES]) is not Kind.NUMBER for values in others)
 
 
 def _words(values: Iterable[Raw], kind: Kind) -> Counter[str]:

@@ -73,7 +73,10 @@ def _is_lower(line: Line, rows: list[Line], lines: list[Line]) -> bool:
     first = min(*upper.cells, *line.cells)
     has_no_label = first not in line.own or (first not in upper.cells and len(line.own) > len(upper.cells))
     if len(line.own) == 1:  # it may be a section's title
-        return bool(words) and is_unlike_data and has_no_label and len(line.text) <= _UNIT_LENGTH and not line.merged
+        lone = (below for below in lines if below.number > line.number and below.own.keys() == line.own.keys())
+        has_likes = any(kind_of(below.text) is Kind.TEXT for below in lone)
+        is_unit = len(line.text) <= _UNIT_LENGTH and not (line.merged or has_likes)
+        return bool(words) and is_unlike_data and has_no_label and is_unit
     return bool(words) and is_unlike_data and (has_no_label or (bool(upper.merged) and len(words) == len(typed)))
 
 

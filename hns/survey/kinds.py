@@ -3,7 +3,6 @@
 import re
 from collections import Counter
 from collections.abc import Iterable
-from typing import Literal
 
 from hns.manifest.tables import ColumnType
 from hns.reader.kinds import Kind, is_date, kind_of, usual_kind
@@ -22,12 +21,13 @@ _AMOUNT = re.compile(r"\b(prix|price|tarif|montant|amount|cout|cost|total|taux|r
 _COUNT = re.compile(r"(annee|year|effectif|count)$|(nb|nbre|nombre|number of)\b(?!.*\b(heures?|hours?|jours?|days?)\b)")
 
 
-def date_order_of(values: Iterable[Raw]) -> Literal["dmy", "mdy"]:
-    """Month first only if some dates can be read no other way, and none says otherwise."""
+def only_month_first(values: Iterable[Raw]) -> tuple[str, bool]:
+    """A date that can only be month first, unless another says otherwise; and whether such are more than slips."""
     texts = Counter(raw for raw in values if type(raw) is str and kind_of(raw) is Kind.DATE)
-    misfits = {order: sum(not is_date(text, order) for text in texts) for order in ("dmy", "mdy")}
-    is_more_than_slips = misfits["dmy"] >= min(_MORE_THAN_SLIPS, texts.total() / 10)
-    return "mdy" if misfits["dmy"] and is_more_than_slips and not misfits["mdy"] else "dmy"
+    misfits = [text for text in texts if not is_date(text, "dmy")]
+    if not misfits or not all(is_date(text, "mdy") for text in texts):
+        return "", False
+    return misfits[0], len(misfits) >= _MORE_THAN_SLIPS or sum(texts[text] for text in misfits) * 10 >= texts.total()
 
 
 def names_a_code(header: str) -> bool:

@@ -18,7 +18,7 @@ from hns.reader.values import show
 from hns.survey import cross, names
 from hns.survey.body import MAX_COLUMNS
 from hns.survey.columns import Guess, guess_columns
-from hns.survey.kinds import date_order_of, may_be_day_numbers
+from hns.survey.kinds import may_be_day_numbers, only_month_first
 from hns.survey.plan import ColumnPlan, SampleRow, TablePlan
 from hns.survey.ranges import as_bands, as_codes
 from hns.survey.regions import Region
@@ -126,7 +126,8 @@ class Proposal:
     def _read(self) -> None:
         table = self.table
         dates = [raw for guess in self._guesses if guess.kind == "date" and guess.plan.include for raw in guess.cells]
-        if date_order_of(dates) == "mdy":
+        month_first, is_usual = only_month_first(dates)
+        if is_usual:
             table.declare(date_order="mdy")
             table.note = _("Dates typed as text are read month first, since some can be read no other way.")
         read_all(self._file, table, self._guesses)
@@ -136,6 +137,10 @@ class Proposal:
             read_all(self._file, table, self._guesses)
             place: dict[str, Any] = {part: asked[part] for part in ("table", "sheet", "cell", "value")}
             table.doubts.append(doubt(Kind.DATE_ORDER, Reading.MONTH_FIRST, **place))
+        elif month_first and not (is_usual or asked) and any(guess.kind == "date" for guess in self._guesses):
+            # A slip in one column, or the only sign of how the others are written.
+            place = {"table": table.id, "sheet": table.sheet, "value": month_first}
+            table.doubts.append(doubt(Kind.DATE_ORDER, Reading.DAY_FIRST, **place))
         table.doubts += self._may_be_beside()
         named, end = self._body.findings.total_names, self._body.end
         table.skipped = [

@@ -170,6 +170,14 @@ LAYOUTS = {
         ],
         [["01 11 32 28", "02 12 31 26"]],
     ),
+    "short titles over a column of numbered codes": (
+        [["Prix", "Code"], [_, "VINS"], [9.5, "001"], [11, "002"], [_, "EAUX"], [1.5, "003"]],
+        [["9.5 001 VINS", "11 002 VINS", "1.5 003 EAUX"]],
+    ),
+    "end dates that come back, in the first column": (
+        [["Fin", "Réf"], *([end, f"A{n}"] for n, end in enumerate([*JULY, _] * 2))],
+        [["2027-07-01 A0", "2027-07-02 A1", "A2", "2027-07-01 A3", "2027-07-02 A4", "A5"]],
+    ),
     "a calendar": (
         [["Chambre", *JULY], ["Suite", 1, 2], ["Double", 3, 0]],
         [["Suite 2027-07-01 1", "Suite 2027-07-02 2", "Double 2027-07-01 3", "Double 2027-07-02 0"]],
@@ -291,3 +299,10 @@ def test_columns_past_an_empty_one_may_be_another_table_and_either_answer_is_kep
 def test_cells_merged_across_leave_no_empty_column(tmp_path):
     rows = [["Réf", "Nom", _, "Prix"], ["A1", "Vis", _, 3], ["A2", "Clou", _, 4]]
     assert surveyed(write(tmp_path, "xlsx", rows, merges=["B1:C1", "B2:C2", "B3:C3"])).doubts == []
+
+
+@pytest.mark.parametrize(("ends", "start", "doubts"), [(40, "2027-03-01", []), (1, "2027-01-03", ["date_order"])])
+def test_one_column_of_dates_that_can_only_be_month_first_speaks_for_the_other(tmp_path, ends, start, doubts):
+    rows = [[f"A{n}", "3/1/2027", "8/31/2027" if n < ends else "9/1/2027"] for n in range(40)]
+    file = write(tmp_path, "xlsx", [["Réf", "Du", "Au"], *rows])
+    assert (tables_of(file)[0][0].split()[1], [one["kind"] for one in surveyed(file).doubts]) == (start, doubts)
