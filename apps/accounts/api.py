@@ -96,13 +96,7 @@ class NewKeySerializer(KeySerializer):
         fields = [*KeySerializer.Meta.fields, "key"]
 
 
-class AdministratorViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, api.ViewSet):
-    def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
-        super().initial(request, *args, **kwargs)
-        self.actor.require_administrator()
-
-
-class TeamViewSet(AdministratorViewSet):
+class TeamViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, api.AdministratorViewSet):
     queryset = Team.objects.all()
     serializer_class = TeamSerializer
     lookup_field = "name"
@@ -119,7 +113,7 @@ class TeamViewSet(AdministratorViewSet):
         return Response(status=status.HTTP_204_NO_CONTENT)
 
 
-class UserViewSet(AdministratorViewSet):
+class UserViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, api.AdministratorViewSet):
     queryset = User.objects.prefetch_related("teams")
     serializer_class = UserSerializer
     lookup_field = "username"

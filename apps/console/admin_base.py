@@ -13,6 +13,7 @@ from django.core.exceptions import PermissionDenied
 from django.db import DEFAULT_DB_ALIAS, models, transaction
 from django.db.models.deletion import Collector
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseRedirect
+from django.shortcuts import get_object_or_404
 from django.template.response import TemplateResponse
 from django.urls import URLPattern, path
 from django.utils.decorators import method_decorator
@@ -60,6 +61,10 @@ class Checklist(forms.CheckboxSelectMultiple):
         is_long = len(list(self.choices)) > self.LONGEST_UNSEARCHED
         boxes = super().render(*args, **kwargs)
         return format_html('<div class="checklist">{}{}</div>', search if is_long else "", boxes)
+
+
+def edited_pipeline(request: HttpRequest, pk: int) -> Pipeline:
+    return get_object_or_404(Pipeline.objects.editable_by(actor_of(request)), pk=pk)
 
 
 class ReadOnlyAdmin(admin.ModelAdmin):  # type: ignore[type-arg]

@@ -57,6 +57,12 @@ class ViewSet(viewsets.GenericViewSet[Any]):
         return Response(self.get_serializer(instance).data, code)
 
 
+class AdministratorViewSet(ViewSet):
+    def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
+        super().initial(request, *args, **kwargs)
+        self.actor.require_administrator()
+
+
 class Strict(serializers.Serializer[Any]):
     """Refuses a field that it does not know: a misspelt `hidden_tools` must not pass for done."""
 
@@ -146,3 +152,8 @@ def follow(work: Leased, serializer: type[serializers.Serializer[Any]], request:
 def progress(body: dict[str, Any], *, has_ended: bool) -> Response:
     """Answer 200 once the work has ended, or 202 with the address to poll."""
     return Response(body) if has_ended else Response(body, status.HTTP_202_ACCEPTED, headers={"Location": body["url"]})
+
+
+class VerdictSerializer(serializers.Serializer[Any]):
+    ok = serializers.BooleanField()
+    message = NoteField(help_text="After a failure, its cause and remedy.")

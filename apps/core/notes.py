@@ -41,6 +41,14 @@ class Note:
         return {"text": self.text, "values": values} | ({"wording": self.wording} if self.wording else {})
 
 
+@dataclass(frozen=True)
+class Verdict:
+    """Whether another system answered as it should, and what to tell whoever asked."""
+
+    ok: bool
+    message: Note
+
+
 def in_active_language(wording: Wording) -> str:
     return i18n.word(wording, get_language() or "en")
 

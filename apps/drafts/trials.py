@@ -23,7 +23,6 @@ from apps.sandbox.config import Config
 from apps.sandbox.errors import ScriptFailed
 from apps.sandbox.operations import Source, run_import, run_operation
 from apps.sandbox.versions import Preview
-from hns import calls
 from hns.manifest import Manifest
 
 # Computed tools only add indexes to the data, which a trial can do without.
@@ -51,9 +50,7 @@ def import_samples(*, actor: Actor, draft: Draft, manifest: Manifest | None = No
 
 
 @contextmanager
-def trying(
-    *, actor: Actor, draft: Draft, manifest: Manifest | None = None, person: calls.Caller = calls.AUTHOR
-) -> Iterator[Caller]:
+def trying(*, actor: Actor, draft: Draft, manifest: Manifest | None = None) -> Iterator[Caller]:
     """Calls the draft's tools on its samples, or those of `manifest`, which need not be saved."""
     manifest = manifest or draft.manifest
     trial = import_samples(actor=actor, draft=draft, manifest=manifest)
@@ -61,7 +58,7 @@ def trying(
         raise ScriptFailed(_("Give the draft each of its files first."))
     with (
         _packed(draft, manifest) as package,
-        Caller(sandbox(), package, files.local_path(trial.data_id), person) as caller,
+        Caller(sandbox(), package, files.local_path(trial.data_id)) as caller,
     ):
         yield caller
 

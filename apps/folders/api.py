@@ -38,11 +38,6 @@ class FolderSerializer(api.ModelSerializer):
         return shown
 
 
-class ConnectionTestSerializer(serializers.Serializer[Any]):
-    ok = serializers.BooleanField()
-    message = api.NoteField(help_text="After a failure, its cause and remedy.")
-
-
 class FolderViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, api.ViewSet):
     queryset = Folder.objects.none()
     serializer_class = FolderSerializer
@@ -65,12 +60,12 @@ class FolderViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, api.ViewSe
         services.delete_folder(actor=self.actor, folder=self.get_object())
         return Response(status=status.HTTP_204_NO_CONTENT)
 
-    @extend_schema(request=None, responses=ConnectionTestSerializer)
+    @extend_schema(request=None, responses=api.VerdictSerializer)
     @action(detail=True, methods=["post"])
     def test(self, request: Request, name: str) -> Response:
         self.actor.require_administrator()
         test = services.test_connection(actor=self.actor, folder=self.get_object())
-        return Response(ConnectionTestSerializer(test).data)
+        return Response(api.VerdictSerializer(test).data)
 
 
 router = SimpleRouter()

@@ -1,6 +1,5 @@
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass
 from io import BytesIO
 from typing import Any
 
@@ -9,19 +8,13 @@ from django import forms
 from apps.core import audit, editing, revision
 from apps.core.actors import Actor
 from apps.core.errors import Refused
-from apps.core.notes import Note, note
+from apps.core.notes import Note, Verdict, note
 from apps.core.secrets import Secrets
 from apps.folders.backends import FORMS
 from apps.folders.backends.base import FileTooLarge, FolderError
 from apps.folders.backends.forms import SettingsForm
 from apps.folders.models import Folder
 from apps.folders.signals import folder_changed
-
-
-@dataclass(frozen=True)
-class ConnectionTest:
-    ok: bool
-    message: Note
 
 
 def declare_folder(*, actor: Actor, kind: str, settings: Mapping[str, Any], **values: Any) -> Folder:
@@ -57,7 +50,7 @@ def delete_folder(*, actor: Actor, folder: Folder) -> None:
         editing.delete(folder, actor=actor)
 
 
-def test_connection(*, actor: Actor, folder: Folder) -> ConnectionTest:
+def test_connection(*, actor: Actor, folder: Folder) -> Verdict:
     """List the folder and open its newest file, since the right to list does not prove the right to read."""
     actor.require_administrator()
     try:
@@ -72,9 +65,9 @@ def test_connection(*, actor: Actor, folder: Folder) -> ConnectionTest:
             )
         else:
             message = note("The connection works, but the folder has no file. Files in its subfolders are not read.")
-        test = ConnectionTest(True, message)
+        test = Verdict(True, message)
     except FolderError as error:
-        test = ConnectionTest(False, error.note)
+        test = Verdict(False, error.note)
     description = note("Connection tested: %(outcome)s", outcome=test.message)
     audit.record("folder.tested", actor=actor, subject=folder, description=description)
     return test

@@ -18,11 +18,6 @@ from apps.llm.resolution import Resolver
 from apps.llm.rights import require_chooser
 
 
-class OutcomeOfRequestSerializer(serializers.Serializer[Any]):
-    ok = serializers.BooleanField()
-    message = api.NoteField(help_text="After a failure, its cause and remedy.")
-
-
 class ProviderSerializer(api.ModelSerializer):
     kind = serializers.ChoiceField(Provider.Kind.choices)
     api_key = serializers.CharField(
@@ -123,13 +118,13 @@ class ProviderViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, ModelsVi
         services.delete_provider(actor=self.actor, provider=self.get_object())
         return Response(status=status.HTTP_204_NO_CONTENT)
 
-    @extend_schema(request=TestSerializer, responses=OutcomeOfRequestSerializer)
+    @extend_schema(request=TestSerializer, responses=api.VerdictSerializer)
     @action(detail=True, methods=["post"])
     def test(self, request: Request, name: str) -> Response:
         """Try the address and the key, and have a model call a tool, which is paid for."""
         provider = self.get_object()
         outcome = testing.try_provider(actor=self.actor, provider=provider, **self.validated(TestSerializer))
-        return Response(OutcomeOfRequestSerializer(outcome).data)
+        return Response(api.VerdictSerializer(outcome).data)
 
 
 class PriceViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, ModelsViewSet):
@@ -182,10 +177,10 @@ class CatalogueViewSet(ModelsViewSet):
         """When the catalogue was last refreshed."""
         return self.present(Catalogue.get())
 
-    @extend_schema(request=None, responses=OutcomeOfRequestSerializer)
+    @extend_schema(request=None, responses=api.VerdictSerializer)
     def refresh(self, request: Request) -> Response:
         """Read OpenRouter's list now. If that fails, the last catalogue stays."""
-        return Response(OutcomeOfRequestSerializer(catalogue.refresh_catalogue(actor=self.actor)).data)
+        return Response(api.VerdictSerializer(catalogue.refresh_catalogue(actor=self.actor)).data)
 
 
 def _served(view: exports.View) -> Callable[..., Any]:

@@ -1,7 +1,6 @@
 """Questions to a provider that call no model, and cost nothing."""
 
 import json
-from dataclasses import dataclass
 from typing import Any
 
 import httpx2
@@ -26,12 +25,6 @@ class Unanswered(Exception):
     def __init__(self, reason: Note, status: int | None = None) -> None:
         super().__init__(reason)
         self.reason, self.status = reason, status
-
-
-@dataclass(frozen=True)
-class Outcome:
-    ok: bool
-    message: Note
 
 
 def ask(endpoint: Endpoint, url: httpx2.URL | str) -> dict[str, Any]:

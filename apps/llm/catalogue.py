@@ -8,10 +8,10 @@ from django.utils import timezone
 from apps.core import audit, revision
 from apps.core.actors import SYSTEM, Actor
 from apps.core.errors import Refused
-from apps.core.notes import Note, note
+from apps.core.notes import Note, Verdict, note
 from apps.core.notifications import notify_administrators
 from apps.llm import bounds, exports
-from apps.llm.asking import Outcome, Unanswered
+from apps.llm.asking import Unanswered
 from apps.llm.endpoints import Endpoint
 from apps.llm.models import Catalogue, CatalogueModel, DefaultModel, Provider
 
@@ -31,7 +31,7 @@ def refresh_on_schedule() -> None:
         refresh_catalogue(actor=SYSTEM)
 
 
-def refresh_catalogue(*, actor: Actor) -> Outcome:
+def refresh_catalogue(*, actor: Actor) -> Verdict:
     """A failed, empty or partial reply keeps the last catalogue. Either way the administrators are told."""
     from apps.llm.openrouter import list_models
 
@@ -73,7 +73,7 @@ def _replace(models: list[CatalogueModel]) -> Note:
     )
 
 
-def _conclude(actor: Actor, message: Note, *, problem: Note | None) -> Outcome:
+def _conclude(actor: Actor, message: Note, *, problem: Note | None) -> Verdict:
     with revision.locked():
         catalogue, _ = Catalogue.objects.update_or_create(pk=1, defaults={"problem": problem})
         audit.record(
@@ -90,4 +90,4 @@ def _conclude(actor: Actor, message: Note, *, problem: Note | None) -> Outcome:
             message=message,
             path=reverse("admin:llm_cataloguemodel_changelist"),
         )
-    return Outcome(problem is None, message)
+    return Verdict(problem is None, message)

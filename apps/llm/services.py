@@ -3,8 +3,6 @@
 import re
 from typing import Any
 
-import httpx2
-
 from apps.core import editing, outbound, revision
 from apps.core.actors import Actor
 from apps.core.errors import Refused
@@ -117,12 +115,7 @@ def _base_url(kind: str, written: str) -> str:
     """The address without what the libraries add to it, which people copy from a provider's examples."""
     if not written:
         return ""
-    try:
-        url = httpx2.URL(written)
-        is_sound = url.scheme in ("http", "https") and url.host and not url.userinfo and 0 < (url.port or 80) < 2**16
-    except (httpx2.InvalidURL, ValueError):
-        is_sound = False
-    if not is_sound or re.search(r"[?#\s]", written):
+    if not outbound.is_base_address(written):
         reason = note("Give an address such as http://localhost:11434/v1, with no password, ? or #.")
         raise Refused(reason, field="base_url")
     added: dict[str, str] = {Provider.Kind.ANTHROPIC: r"/v1(/messages)?", Provider.Kind.GEMINI: r"/v1(beta)?"}

@@ -3,9 +3,9 @@
 from apps.core import audit, revision
 from apps.core.actors import Actor
 from apps.core.errors import Refused
-from apps.core.notes import Note, note
+from apps.core.notes import Note, Verdict, note
 from apps.llm import asking, usage
-from apps.llm.asking import Outcome, Unanswered
+from apps.llm.asking import Unanswered
 from apps.llm.endpoints import Endpoint, Kind
 from apps.llm.models import FIRST_DEFAULT_MODEL, Choice, Mode, Provider
 from apps.llm.resolution import Resolver, resolve
@@ -13,7 +13,7 @@ from apps.llm.resolution import Resolver, resolve
 NAMES_SHOWN = 5
 
 
-def try_provider(*, actor: Actor, provider: Provider, model: str = "") -> Outcome:
+def try_provider(*, actor: Actor, provider: Provider, model: str = "") -> Verdict:
     """It calls `model`, or else one that is in use at this provider. Never do it inside a transaction."""
     actor.require_administrator()
     endpoint, findings = Endpoint.of(provider), []
@@ -26,9 +26,9 @@ def try_provider(*, actor: Actor, provider: Provider, model: str = "") -> Outcom
             offered = asking.list_models(endpoint)
             findings.append(_describe(offered))
         findings.append(_try(provider, model or _model_to_try(provider, offered)))
-        outcome = Outcome(True, Note.join(findings))
+        outcome = Verdict(True, Note.join(findings))
     except (Unanswered, Refused) as failure:
-        outcome = Outcome(False, Note.join([*findings, failure.reason]))
+        outcome = Verdict(False, Note.join([*findings, failure.reason]))
     description = note("Connection tested: %(outcome)s", outcome=outcome.message)
     audit.record("provider.tested", actor=actor, subject=provider, description=description)
     return outcome

@@ -56,7 +56,8 @@ class Restrictions:
             name: []
             for name, calculator in self.declared.calculators.items()
             if calculator.file in kinds
-            and not any(part.only_for for part in (calculator.declared, *calculator.declared.outputs.values()))
+            and not calculator.declared.only_for
+            and not any(output.only_for for output in calculator.declared.outputs.values())
         }
 
     def as_seen_by(self, caller: Caller, tool: Spec) -> Spec | None:

@@ -12,6 +12,7 @@ from hns.formulas.compiling import WORD
 from hns.formulas.terms import Audiences, Term, Type
 from hns.i18n import gettext as _
 from hns.manifest import tables as declared
+from hns.manifest.tables import Table as Declaration
 
 RANGES = ("band", "codes")  # stored as they are written; "equals" means "holds"
 
@@ -107,7 +108,7 @@ class Table:
         return [name for column in self.visible(caller).values() for name in column.types]
 
     @property
-    def as_enforced(self) -> declared.Table:
+    def as_enforced(self) -> Declaration:
         """To be read, not served: with the audiences that formulas and unions inherit written out, as "a + b"."""
 
         def keeping(needs: Audiences) -> dict[str, str | None]:

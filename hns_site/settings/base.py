@@ -44,7 +44,6 @@ SESSION_COOKIE_NAME = "hns_session"
 CSRF_COOKIE_NAME = "hns_csrf"
 
 ROOT_URLCONF = "hns_site.urls"
-ASGI_APPLICATION = "hns_site.asgi.application"
 
 # Applications
 

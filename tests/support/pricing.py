@@ -101,9 +101,9 @@ def formulas():
     return by_break + split(LOOKUPS) + split(ARITHMETIC) + split(DATES) + split(TEXTS)
 
 
-def money(random, most=120):
+def money(random):
     """Often on a half, where rounding is decided."""
-    cents = random.randrange(50, most * 100)
+    cents = random.randrange(50, 12_000)
     return float(Decimal(cents if random.random() < 0.5 else cents // 10 * 10 + 5) / 100)
 
 

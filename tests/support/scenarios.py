@@ -21,9 +21,9 @@ TOOLS = {"book": ["guest", "total"], "cancel": ["reference"], "mail": ["text"]}
 class Hotel(WebhookReceiver):
     """With `honours_keys`, it acts once for each idempotency key, as such services do. Otherwise, once a request."""
 
-    def __init__(self, *, honours_keys=True, book="/book", cancel="/cancel"):
+    def __init__(self, *, book="/book", cancel="/cancel"):
         super().__init__()
-        self.honours_keys, self.made, self.cancelled, self._by_key = honours_keys, [], [], {}
+        self.honours_keys, self.made, self.cancelled, self._by_key = True, [], [], {}
         self.answers |= {book: self.book, cancel: self.cancel}
 
     def book(self, request):

@@ -76,9 +76,9 @@ def csv(price, *, rows=(("B2", 5), ("C3", 7)), padding=0):
     return ("\n".join(lines) + "\n" * (1 + padding)).encode()
 
 
-def xlsx(price, *, rows=(("B2", 5), ("C3", 7))):
+def xlsx(price):
     book = Workbook()
-    for row in [("Référence", "Prix HT"), ("A1", price), *rows]:
+    for row in [("Référence", "Prix HT"), ("A1", price), ("B2", 5), ("C3", 7)]:
         book.active.append(row)
     content = io.BytesIO()
     book.save(content)

@@ -76,13 +76,7 @@ class ScanSerializer(ScanStateSerializer):
 FOLLOWED_SCAN = {200: ScanSerializer, 202: ScanSerializer}
 
 
-class AdministratorsViewSet(api.ViewSet):
-    def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
-        super().initial(request, *args, **kwargs)
-        self.actor.require_administrator()
-
-
-class ManifestViewSet(AdministratorsViewSet):
+class ManifestViewSet(api.AdministratorViewSet):
     serializer_class = ManifestSerializer
 
     def retrieve(self, request: Request) -> Response:
@@ -113,7 +107,7 @@ class ManifestViewSet(AdministratorsViewSet):
         return Response(status=status.HTTP_204_NO_CONTENT)
 
 
-class ScanViewSet(mixins.ListModelMixin, AdministratorsViewSet):
+class ScanViewSet(mixins.ListModelMixin, api.AdministratorViewSet):
     queryset = Scan.objects.all()
     serializer_class = ScanSerializer
     lookup_value_regex = r"\d{1,18}"

@@ -43,11 +43,6 @@ class ConnectionSerializer(api.ModelSerializer):
         return shown if self.context["view"].actor.is_administrator else {name: shown[name] for name in FOR_EDITORS}
 
 
-class TestOutcomeSerializer(serializers.Serializer[Any]):
-    ok = serializers.BooleanField()
-    message = api.NoteField()
-
-
 class UpstreamToolSerializer(serializers.Serializer[Any]):
     name = serializers.CharField()
     state = serializers.ChoiceField(UpstreamTool.State.choices)
@@ -89,12 +84,12 @@ class ConnectionViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, api.Vi
         connections.delete_connection(actor=self.actor, connection=self.get_object())
         return Response(status=status.HTTP_204_NO_CONTENT)
 
-    @extend_schema(request=None, responses=TestOutcomeSerializer)
+    @extend_schema(request=None, responses=api.VerdictSerializer)
     @action(detail=True, methods=["post"])
     def test(self, request: Request, name: str) -> Response:
         """Make one request that changes nothing. For an MCP server, this reads its list of tools again."""
         test = probing.test_connection(actor=self.actor, connection=self.get_object())
-        return Response(TestOutcomeSerializer(test).data)
+        return Response(api.VerdictSerializer(test).data)
 
 
 @extend_schema(parameters=[OpenApiParameter("connection", str, OpenApiParameter.PATH)])

@@ -2,7 +2,6 @@ import re
 import secrets
 from typing import Any
 
-import httpx2
 from django.urls import reverse
 
 from apps.connectors.checks import check_header, check_path, check_secret
@@ -106,12 +105,7 @@ def _checked(connection: Connection, new: dict[str, Any]) -> dict[str, Any]:
 
 
 def _check_address(address: str, field: str) -> None:
-    try:
-        url = httpx2.URL(address)
-        is_sound = url.scheme in ("http", "https") and url.host and not url.userinfo and 0 < (url.port or 80) < 2**16
-    except (httpx2.InvalidURL, ValueError):
-        is_sound = False
-    if not is_sound or re.search(r"[?#{}\s]", address):
+    if not outbound.is_base_address(address) or re.search("[{}]", address):
         reason = note("Give an address such as https://crm.example.com/api, with no password, braces, ? or #.")
         raise Refused(reason, field=field)
 

@@ -1,7 +1,5 @@
 """Testing a connection."""
 
-from dataclasses import dataclass
-
 import httpx2
 
 from apps.connectors import replies, requests
@@ -14,19 +12,13 @@ from apps.connectors.threads import off_loop
 from apps.core import audit, loop
 from apps.core.actors import Actor
 from apps.core.errors import Refused
-from apps.core.notes import Note, note
+from apps.core.notes import Note, Verdict, note
 from apps.sandbox.config import MB
 
 Kind = Connection.Kind
 
 
-@dataclass(frozen=True)
-class ConnectionTest:
-    ok: bool
-    message: Note
-
-
-def test_connection(*, actor: Actor, connection: Connection) -> ConnectionTest:
+def test_connection(*, actor: Actor, connection: Connection) -> Verdict:
     """Make one request that changes nothing. For an MCP server, that is listing its tools."""
     actor.require_administrator()
     try:
@@ -40,9 +32,9 @@ def test_connection(*, actor: Actor, connection: Connection) -> ConnectionTest:
         else:
             path = connection.test_path or (connection.connector.test_path if connection.connector else "")
             message = loop.run(_test_page(Remote(connection), path))
-        test = ConnectionTest(True, message)
+        test = Verdict(True, message)
     except (CallFailed, Refused, replies.Unusable) as failure:
-        test = ConnectionTest(False, failure.reason)
+        test = Verdict(False, failure.reason)
     description = note("Connection tested: %(outcome)s", outcome=test.message)
     audit.record("connection.tested", actor=actor, subject=connection, description=description)
     return test

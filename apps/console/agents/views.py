@@ -12,6 +12,7 @@ from django.utils.translation import gettext as _
 from apps.agents import services
 from apps.agents.models import Agent, AgentVersion, Assignment
 from apps.console import consequences
+from apps.console.admin_base import edited_pipeline
 from apps.console.agents.forms import AgentForm, FolderAgentForm, PlaceForm, SubPipelineForm
 from apps.console.forms.refusals import refusal_on
 from apps.console.forms.stamps import locked_when_posted
@@ -43,7 +44,7 @@ class Teammate(NamedTuple):
 
 
 def team(request: HttpRequest, pk: int) -> HttpResponse:
-    pipeline = _pipeline(request, pk)
+    pipeline = edited_pipeline(request, pk)
     snapshot = take_snapshot(pipeline)
     assignments = pipeline.assignments.select_related("agent__current", "draft__version")
     places = {each: each.place(with_drafts=True) for each in assignments}
@@ -63,7 +64,7 @@ def team(request: HttpRequest, pk: int) -> HttpResponse:
 
 
 def create(request: HttpRequest, pk: int) -> HttpResponse:
-    pipeline = _pipeline(request, pk)
+    pipeline = edited_pipeline(request, pk)
     return _edit(
         request,
         pipeline,
@@ -74,7 +75,7 @@ def create(request: HttpRequest, pk: int) -> HttpResponse:
 
 
 def attach(request: HttpRequest, pk: int) -> HttpResponse:
-    pipeline = _pipeline(request, pk)
+    pipeline = edited_pipeline(request, pk)
     return _edit(
         request,
         pipeline,
@@ -119,7 +120,7 @@ def remove(request: HttpRequest, pk: int) -> HttpResponse:
 
 
 def add_sub_pipeline(request: HttpRequest, pk: int) -> HttpResponse:
-    actor, pipeline = actor_of(request), _pipeline(request, pk)
+    actor, pipeline = actor_of(request), edited_pipeline(request, pk)
     return _edit(
         request,
         pipeline,
@@ -157,15 +158,11 @@ def remove_sub_pipeline(request: HttpRequest, pk: int) -> HttpResponse:
 
 def usage(request: HttpRequest, pk: int | None = None) -> HttpResponse:
     """Of one pipeline, or of all those that the user edits."""
-    pipeline = None if pk is None else _pipeline(request, pk)
+    pipeline = None if pk is None else edited_pipeline(request, pk)
     pipelines = [pipeline] if pipeline else Pipeline.objects.editable_by(actor_of(request))
     months = Usage.objects.filter(pipeline__in=pipelines).select_related("pipeline")
     title = pipeline.name if pipeline else _("Usage and cost")
     return _render(request, "usage", title=title, pipeline=pipeline, months=months, opts=Agent._meta)
-
-
-def _pipeline(request: HttpRequest, pk: int) -> Pipeline:
-    return get_object_or_404(Pipeline.objects.editable_by(actor_of(request)), pk=pk)
 
 
 def _part(request: HttpRequest, model: type[Part], pk: int) -> Part:

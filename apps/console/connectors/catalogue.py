@@ -12,8 +12,8 @@ from django.utils.translation import gettext_lazy as _
 
 from apps.connectors.models import Activity, Connector
 from apps.connectors.services import catalogue
-from apps.console.admin_base import ServiceAdmin
-from apps.console.connectors.pages import edited_pipeline, named_in_query, render_page
+from apps.console.admin_base import ServiceAdmin, edited_pipeline
+from apps.console.connectors.pages import named_in_query, render_page
 from apps.console.forms.refusals import refusal_on
 from apps.core.actors import Actor, actor_of
 

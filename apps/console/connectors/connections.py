@@ -2,10 +2,8 @@ from typing import Any
 
 from django import forms
 from django.contrib import admin, messages
-from django.db import transaction
 from django.db.models import Prefetch, QuerySet
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect
 from django.urls import URLPattern
 from django.utils.decorators import method_decorator
 from django.utils.translation import gettext_lazy as _
@@ -13,9 +11,9 @@ from django.views.decorators.debug import sensitive_post_parameters
 
 from apps.connectors.models import Connection, Connector
 from apps.connectors.services import connections, probing
-from apps.console.admin_base import ServiceAdmin
 from apps.console.connectors import upstream
 from apps.console.connectors.pages import named_in_query
+from apps.console.testable import TestableAdmin
 from apps.core.actors import Actor, actor_of
 from apps.core.widgets import SecretInput
 from apps.pipelines.models import Pipeline
@@ -53,7 +51,7 @@ class ConnectionForm(forms.ModelForm[Connection]):
 
 
 @method_decorator(sensitive_post_parameters(), "changeform_view")
-class ConnectionAdmin(ServiceAdmin):
+class ConnectionAdmin(TestableAdmin):
     open_to_editors = True
     position = 60
     add_label = _("Declare a connection")
@@ -122,26 +120,12 @@ class ConnectionAdmin(ServiceAdmin):
     def delete(self, actor: Actor, instance: Connection) -> None:
         connections.delete_connection(actor=actor, connection=instance)
 
-    def response_add(self, request: HttpRequest, obj: Connection, post_url_continue: str | None = None) -> HttpResponse:
-        return _test(request, obj) if "_test" in request.POST else super().response_add(request, obj, post_url_continue)
-
-    def response_change(self, request: HttpRequest, obj: Connection) -> HttpResponse:
-        return _test(request, obj) if "_test" in request.POST else super().response_change(request, obj)
-
-
-def _test(request: HttpRequest, connection: Connection) -> HttpResponse:
-    response = redirect(connection)
-
-    def test_connection() -> None:
-        test = probing.test_connection(actor=actor_of(request), connection=connection)
+    def test(self, request: HttpRequest, instance: Connection, response: HttpResponse) -> None:
+        test = probing.test_connection(actor=actor_of(request), connection=instance)
         if not test.ok:
             failure = _("The connection is saved, but does not work. %(outcome)s")
             messages.error(request, failure % {"outcome": test.message})
             return
         messages.success(request, _("Saved. %(outcome)s") % {"outcome": test.message})
-        if connection.kind == Connection.Kind.MCP:
-            response["Location"] = upstream.tools_url(connection)
-
-    # Once the admin's transaction has ended, so that a slow service holds no lock.
-    transaction.on_commit(test_connection)
-    return response
+        if instance.kind == Connection.Kind.MCP:
+            response["Location"] = upstream.tools_url(instance)

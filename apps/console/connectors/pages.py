@@ -6,7 +6,6 @@ from django import forms
 from django.contrib import admin
 from django.db.models import Model, QuerySet
 from django.http import Http404, HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404
 from django.template.response import TemplateResponse
 
 from apps.console.admin_base import ServiceAdmin
@@ -33,10 +32,6 @@ class PipelinePartAdmin(ServiceAdmin):
 
 def render_page(request: HttpRequest, template: str, **context: Any) -> HttpResponse:
     return TemplateResponse(request, f"console/connectors/{template}.html", admin.site.each_context(request) | context)
-
-
-def edited_pipeline(request: HttpRequest, pk: int) -> Pipeline:
-    return get_object_or_404(Pipeline.objects.editable_by(actor_of(request)), pk=pk)
 
 
 def named_in_query(request: HttpRequest, key: str, among: QuerySet[M]) -> M | None:

@@ -13,7 +13,8 @@ from apps.connectors.models import Connection, Connector, OutsideTool, UpstreamT
 from apps.connectors.models.tools import CONNECTION_KINDS
 from apps.connectors.services.connections import ask_for_connection
 from apps.connectors.services.upstream import description_of
-from apps.console.connectors.pages import edited_pipeline, render_page
+from apps.console.admin_base import edited_pipeline
+from apps.console.connectors.pages import render_page
 from apps.core.actors import actor_of
 from apps.pipelines.models import Pipeline
 from apps.pipelines.snapshot import take_snapshot

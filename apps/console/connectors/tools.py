@@ -16,11 +16,11 @@ from apps.connectors.models.tools import CONNECTION_KINDS
 from apps.connectors.parameters import input_schema
 from apps.connectors.services import tools
 from apps.console import consequences
-from apps.console.admin_base import Section
+from apps.console.admin_base import Section, edited_pipeline
 from apps.console.boxes import badge
 from apps.console.connectors import catalogue, toolbox
 from apps.console.connectors.forms import ToolForm
-from apps.console.connectors.pages import PipelinePartAdmin, edited_pipeline, named_in_query, render_page
+from apps.console.connectors.pages import PipelinePartAdmin, named_in_query, render_page
 from apps.console.connectors.parameter_forms import parameter_forms
 from apps.console.forms.refusals import show_refusal
 from apps.console.forms.stamps import posted

@@ -8,7 +8,7 @@ from django.contrib import messages
 from django.http import HttpRequest
 from django.utils.translation import gettext as _
 
-from apps.console.forms.refusals import show_refusal
+from apps.console.forms.refusals import refusal_on
 from apps.core.errors import Refused
 from apps.sandbox.errors import SandboxUnavailable, ScriptFailed
 from hns.manifest.faults import Fault, Faulty
@@ -30,9 +30,8 @@ def in_words(fault: Fault) -> str:
 @contextmanager
 def failure_on(form: forms.BaseForm) -> Iterator[None]:
     try:
-        yield
-    except Refused as refusal:
-        show_refusal(form, refusal)
+        with refusal_on(form):
+            yield
     except FAILURES as failure:
         form.add_error(None, _said(failure))
 

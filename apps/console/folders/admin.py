@@ -3,13 +3,11 @@ from typing import Any
 
 from django import forms
 from django.contrib import admin, messages
-from django.db import transaction
 from django.db.models import Prefetch, QuerySet
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect
 from django.utils.translation import gettext_lazy as _
 
-from apps.console.admin_base import ServiceAdmin
+from apps.console.testable import TestableAdmin
 from apps.core.actors import Actor, actor_of
 from apps.folders import services
 from apps.folders.backends import FORMS, Kind
@@ -57,7 +55,7 @@ FolderForm.declared_fields.update(
 
 
 @admin.register(Folder)
-class FolderAdmin(ServiceAdmin):
+class FolderAdmin(TestableAdmin):
     introduction = _("Where nodes find their files by themselves: SharePoint, S3, or a folder of the server.")
     add_label = _("Declare a folder")
     open_to_editors = True
@@ -96,24 +94,10 @@ class FolderAdmin(ServiceAdmin):
     def delete(self, actor: Actor, instance: Folder) -> None:
         services.delete_folder(actor=actor, folder=instance)
 
-    def response_add(self, request: HttpRequest, obj: Folder, post_url_continue: str | None = None) -> HttpResponse:
-        return self._test(request, obj) or super().response_add(request, obj, post_url_continue)
-
-    def response_change(self, request: HttpRequest, obj: Folder) -> HttpResponse:
-        return self._test(request, obj) or super().response_change(request, obj)
-
-    def _test(self, request: HttpRequest, folder: Folder) -> HttpResponse | None:
-        if "_test" not in request.POST:
-            return None
-
-        def test_connection() -> None:
-            test = services.test_connection(actor=actor_of(request), folder=folder)
-            if test.ok:
-                messages.success(request, _("The folder is saved. %(outcome)s") % {"outcome": test.message})
-            else:
-                failure = _("The folder is saved, but cannot be read. %(outcome)s")
-                messages.error(request, failure % {"outcome": test.message})
-
-        # After the commit: a silent server must not keep the write lock from everyone else.
-        transaction.on_commit(test_connection)
-        return redirect("admin:folders_folder_change", folder.pk)
+    def test(self, request: HttpRequest, instance: Folder, response: HttpResponse) -> None:
+        test = services.test_connection(actor=actor_of(request), folder=instance)
+        if test.ok:
+            messages.success(request, _("The folder is saved. %(outcome)s") % {"outcome": test.message})
+        else:
+            failure = _("The folder is saved, but cannot be read. %(outcome)s")
+            messages.error(request, failure % {"outcome": test.message})

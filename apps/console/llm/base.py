@@ -10,7 +10,7 @@ from django.utils.safestring import SafeString
 
 from apps.console.admin_base import ReadOnlyAdmin
 from apps.core.errors import Refused
-from apps.llm.asking import Outcome
+from apps.core.notes import Verdict
 from apps.llm.models import CatalogueModel
 
 
@@ -32,10 +32,10 @@ class OwnPagesAdmin(ReadOnlyAdmin):
         return [self.route("", self.changelist_view, "changelist")]
 
 
-def show(request: HttpRequest, action: Callable[[], Outcome]) -> bool:
+def show(request: HttpRequest, action: Callable[[], Verdict]) -> bool:
     try:
         outcome = action()
     except Refused as refusal:
-        outcome = Outcome(False, refusal.reason)
+        outcome = Verdict(False, refusal.reason)
     messages.add_message(request, messages.SUCCESS if outcome.ok else messages.ERROR, str(outcome.message))
     return outcome.ok

@@ -3,7 +3,6 @@ from typing import Any
 
 from django import forms
 from django.contrib import admin, messages
-from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.urls import URLPattern
@@ -11,10 +10,11 @@ from django.utils.decorators import method_decorator
 from django.utils.translation import gettext_lazy as _
 
 from apps.console import consequences
-from apps.console.admin_base import Section, ServiceAdmin
+from apps.console.admin_base import Section
 from apps.console.forms.refusals import refusal_on
 from apps.console.forms.stamps import StampedForm, locked_when_posted, posted
 from apps.console.llm.base import ModelInput, show
+from apps.console.testable import TestableAdmin
 from apps.core.actors import Actor, actor_of
 from apps.core.widgets import SecretInput
 from apps.llm import catalogue, services, testing
@@ -65,7 +65,7 @@ class DefaultModelForm(StampedForm, forms.ModelForm[DefaultModel]):
 
 
 @admin.register(Provider)
-class ProviderAdmin(ServiceAdmin):
+class ProviderAdmin(TestableAdmin):
     section, position = Section.MODELS, 10
     introduction = _("The services that agents send their messages to, with the tools' results.")
     add_label = _("Add a provider")
@@ -128,23 +128,9 @@ class ProviderAdmin(ServiceAdmin):
             users.insert(0, str(_("Default model")))
         return names, counts, rights, users
 
-    def response_add(self, request: HttpRequest, obj: Provider, post_url_continue: str | None = None) -> HttpResponse:
-        return _test(request, obj) if "_test" in request.POST else super().response_add(request, obj, post_url_continue)
-
-    def response_change(self, request: HttpRequest, obj: Provider) -> HttpResponse:
-        return _test(request, obj) if "_test" in request.POST else super().response_change(request, obj)
-
-
-def _test(request: HttpRequest, provider: Provider) -> HttpResponse:
-    actor = actor_of(request)
-
-    def test_connection() -> None:
-        model = request.POST.get("model_to_test", "").strip()
-        show(request, lambda: testing.try_provider(actor=actor, provider=provider, model=model))
-        if provider.has_catalogue and Catalogue.get().refreshed_at is None:
+    def test(self, request: HttpRequest, instance: Provider, response: HttpResponse) -> None:
+        actor, model = actor_of(request), request.POST.get("model_to_test", "").strip()
+        messages.success(request, _("The provider is saved."))
+        show(request, lambda: testing.try_provider(actor=actor, provider=instance, model=model))
+        if instance.has_catalogue and Catalogue.get().refreshed_at is None:
             show(request, lambda: catalogue.refresh_catalogue(actor=actor))
-
-    messages.success(request, _("The provider is saved."))
-    # After the commit: a silent server must not keep the write lock from everyone else.
-    transaction.on_commit(test_connection)
-    return redirect("admin:llm_provider_change", provider.pk)

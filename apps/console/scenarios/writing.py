@@ -11,13 +11,13 @@ from django.utils.http import content_disposition_header
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
+from apps.console.admin_base import edited_pipeline
 from apps.console.forms.stamps import locked_when_posted, posted
 from apps.console.scenarios.composing import example_step, starting_with
 from apps.console.scenarios.drawing import draw
 from apps.console.scenarios.forms import ImportForm, SettingsForm, StartForm, Writing
 from apps.core.actors import actor_of
 from apps.core.errors import Refused
-from apps.pipelines.models import Pipeline
 from apps.pipelines.snapshot import take_snapshot
 from apps.scenarios import versions
 from apps.scenarios.format.faults import Faulty
@@ -53,13 +53,9 @@ def page(request: HttpRequest, template: str, **context: Any) -> HttpResponse:
     return render(request, f"console/scenarios/{template}.html", admin.site.each_context(request) | context)
 
 
-def _pipeline(request: HttpRequest, pipeline_id: int) -> Pipeline:
-    return get_object_or_404(Pipeline.objects.editable_by(actor_of(request)), pk=pipeline_id)
-
-
 @require_safe
 def of_pipeline(request: HttpRequest, pipeline_id: int) -> HttpResponse:
-    pipeline = _pipeline(request, pipeline_id)
+    pipeline = edited_pipeline(request, pipeline_id)
     scenarios = list(pipeline.scenarios.select_related("current").prefetch_related("drafts"))
     return page(
         request,
@@ -74,7 +70,7 @@ def of_pipeline(request: HttpRequest, pipeline_id: int) -> HttpResponse:
 
 @with_form
 def new_scenario(request: HttpRequest, pipeline_id: int) -> HttpResponse:
-    pipeline = _pipeline(request, pipeline_id)
+    pipeline = edited_pipeline(request, pipeline_id)
     snapshot = take_snapshot(pipeline)
     writing = Writing(request, pipeline, snapshot, starting_with(example_step(snapshot), pipeline), is_new=True)
     faults = []
@@ -207,7 +203,7 @@ def start(request: HttpRequest, scenario: Scenario) -> HttpResponse:
 
 @require_safe
 def export(request: HttpRequest, pipeline_id: int) -> HttpResponse:
-    pipeline = _pipeline(request, pipeline_id)
+    pipeline = edited_pipeline(request, pipeline_id)
     try:
         package = export_package(actor=actor_of(request), pipeline=pipeline, keys=request.GET.getlist("scenario"))
     except Refused as refusal:
@@ -219,7 +215,7 @@ def export(request: HttpRequest, pipeline_id: int) -> HttpResponse:
 
 @with_form
 def take_in(request: HttpRequest, pipeline_id: int) -> HttpResponse:
-    pipeline, imported = _pipeline(request, pipeline_id), None
+    pipeline, imported = edited_pipeline(request, pipeline_id), None
     form = ImportForm(request.POST, request.FILES) if request.method == "POST" else ImportForm()
     if form.is_valid():
         try:

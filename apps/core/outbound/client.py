@@ -1,4 +1,5 @@
 import asyncio
+import re
 from collections.abc import Sequence
 from contextlib import aclosing
 from dataclasses import dataclass, field
@@ -26,6 +27,16 @@ class Reply:
     @property
     def is_success(self) -> bool:
         return 200 <= self.status < 300
+
+
+def is_base_address(written: str) -> bool:
+    """Whether it is a web address that paths can be added to, with no password in it."""
+    try:
+        url = httpx2.URL(written)
+        is_sound = url.scheme in ("http", "https") and url.host and not url.userinfo and 0 < (url.port or 80) < 2**16
+    except (httpx2.InvalidURL, ValueError):
+        return False
+    return bool(is_sound) and not re.search(r"[?#\s]", written)
 
 
 def origin(url: httpx2.URL | str) -> tuple[str, str, int | None]:

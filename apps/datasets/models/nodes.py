@@ -101,12 +101,8 @@ class Node(NodeSettings):
         return [feed.watch for feed in self.feeds.all() if hasattr(feed, "watch")]
 
     @property
-    def is_on_initial_data(self) -> bool:
-        return self.current is not None and all(file.is_initial for file in self.files_in_force())
-
-    @property
     def has_own_data(self) -> bool:
-        return self.current is not None and not self.is_on_initial_data
+        return any(not file.is_initial for file in self.files_in_force())
 
     @property
     def tool_names(self) -> list[str]:
