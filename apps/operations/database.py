@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from django.apps import apps
 from django.conf import settings
 from django.core.management import call_command
 from django.db import connection, connections
 from django.db.migrations.executor import MigrationExecutor
 from django.db.migrations.loader import MigrationLoader
+from django.db.models import Model
 from django.utils.translation import gettext as _
 
 from apps.operations.errors import Problem
@@ -42,14 +42,34 @@ def is_migrated() -> bool:
 
 
 def migrate() -> None:
-    _apply(_of_libraries(MigrationLoader(None).graph.leaf_nodes()))
+    if not applied_migrations():
+        create_tables(MigrationLoader(None).graph.leaf_nodes())
     call_command("migrate", interactive=False, verbosity=0)
 
 
-def migrate_to(migrations: list[tuple[str, str]]) -> None:
-    """Apply these, and no later one."""
-    _apply(_of_libraries(migrations))
-    _apply(migrations)
+def create_tables(migrations: list[tuple[str, str]]) -> None:
+    """Give an empty database the tables that these migrations lead to, all or none.
+
+    Replaying them takes ten times as long, since Django rebuilds every linked model at each step. It gives the same
+    tables and no row, as a test makes sure.
+    """
+    executor = MigrationExecutor(connection)
+    graph = executor.loader.graph
+    passed = {key for target in migrations if target in graph.nodes for key in graph.forwards_plan(target)}
+    executor.recorder.ensure_schema()
+    with connection.schema_editor() as editor:
+        for model in models_at(migrations).values():
+            if not model._meta.auto_created:  # these come with their owner
+                editor.create_model(model)
+        for key in sorted(passed):
+            executor.record_migration(graph.nodes[key])
+
+
+def models_at(migrations: list[tuple[str, str]]) -> dict[str, type[Model]]:
+    """By label, the models that have a table once these migrations are applied."""
+    state = MigrationLoader(None).project_state(migrations) if migrations else None
+    models = state.apps.get_models(include_auto_created=True) if state else []
+    return {model._meta.label_lower: model for model in models if model._meta.managed and not model._meta.proxy}
 
 
 def applied_migrations() -> list[tuple[str, str]]:
@@ -71,21 +91,6 @@ def disconnect() -> None:
     connections.close_all()
     if connection.vendor == "postgresql":
         connection.close_pool()  # type: ignore[attr-defined]
-
-
-def _of_libraries(migrations: list[tuple[str, str]]) -> list[tuple[str, str]]:
-    """These go first: each rebuilds every model that is linked to users, which is slow once ours are there."""
-    ours = {app.label for app in apps.get_app_configs() if app.name.startswith("apps.")}
-    return [key for key in migrations if key[0] not in ours]
-
-
-def _apply(migrations: list[tuple[str, str]]) -> None:
-    executor = MigrationExecutor(connection)
-    graph = executor.loader.graph
-    wanted = {key for target in migrations if target in graph.nodes for key in graph.forwards_plan(target)}
-    missing = executor.migration_plan(graph.leaf_nodes())
-    if plan := [(step, backwards) for step, backwards in missing if (step.app_label, step.name) in wanted]:
-        executor.migrate(migrations, plan=plan)
 
 
 def _connect() -> Any:

@@ -2,7 +2,6 @@ from datetime import datetime
 from typing import Any, Literal
 
 from django.db import connection
-from django.db.migrations.loader import MigrationLoader
 from django.db.models import Model
 from pydantic import BaseModel, Field
 
@@ -39,13 +38,6 @@ def table_entry(label: str) -> str:
 
 def file_entry(sha256: str) -> str:
     return f"files/{sha256}"
-
-
-def models_at(migrations: list[tuple[str, str]]) -> dict[str, type[Model]]:
-    """By label, the models that have a table once these migrations are applied."""
-    state = MigrationLoader(None).project_state(migrations) if migrations else None
-    models = state.apps.get_models(include_auto_created=True) if state else []
-    return {model._meta.label_lower: model for model in models if model._meta.managed and not model._meta.proxy}
 
 
 def columns_of(model: type[Model]) -> dict[str, Any]:

@@ -46,7 +46,7 @@ def restore_backup(path: Path) -> layout.Manifest:
         written: list[str] = []
         try:
             _drop_tables()
-            database.migrate_to(manifest.migrations)
+            database.create_tables(manifest.migrations)
             with identity.using_storage():
                 _restore_files(archive, manifest, written)
             # Last, and in one transaction: even a killed restore leaves an empty installation, to restore into again.
@@ -96,7 +96,7 @@ def _verify(archive: zipfile.ZipFile, manifest: layout.Manifest) -> None:
             _("This backup was made by a later release of HNS, %(release)s.") % {"release": manifest.release},
             _("Restore it with that release, or a newer one."),
         )
-    models = layout.models_at(manifest.migrations)
+    models = database.models_at(manifest.migrations)
     expected = {label: set(layout.columns_of(m)) for label, m in models.items() if label not in layout.NOT_CARRIED}
     if expected != {label: set(table.columns) for label, table in manifest.tables.items()}:
         raise zipfile.BadZipFile(_("Its tables are not those of its migrations."))
@@ -123,7 +123,7 @@ def _require_empty() -> None:
 def _drop_tables() -> None:
     if applied := database.applied_migrations():
         with connection.schema_editor() as editor:
-            for model in layout.models_at(applied).values():
+            for model in database.models_at(applied).values():
                 if not model._meta.auto_created:  # these go with their owner
                     editor.delete_model(model)
             MigrationRecorder(connection).flush()
@@ -141,7 +141,7 @@ def _restore_files(archive: zipfile.ZipFile, manifest: layout.Manifest, written:
 
 def _restore_rows(archive: zipfile.ZipFile, manifest: layout.Manifest) -> None:
     """In any order, since foreign keys are checked at the commit."""
-    models = layout.models_at(manifest.migrations)
+    models = database.models_at(manifest.migrations)
     key = manifest.secret_key or identity.old_key() or settings.SECRET_KEY
     for label, table in manifest.tables.items():
         with archive.open(layout.table_entry(label)) as entry:

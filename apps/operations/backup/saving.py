@@ -52,7 +52,7 @@ def save_backup(path: Path) -> layout.Manifest:
 def _save_tables(archive: zipfile.ZipFile) -> layout.Manifest:
     with _snapshot():
         migrations = database.applied_migrations()
-        models = layout.models_at(migrations)
+        models = database.models_at(migrations)
         stored_file = models["core.storedfile"]
         return layout.Manifest(
             release=version("hns"),
