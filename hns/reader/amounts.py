@@ -54,9 +54,9 @@ class Number(Converter):
         ]
 
     def _from_text(self, values: Sequence[str], text: str) -> Sequence[float] | None:
-        floats = _as_floats(text.replace(",", ".")) if self._is_bare(text) else None
+        floats = as_floats(text.replace(",", ".")) if self._is_bare(text) else None
         if floats is None and (bare := self._made_bare(text)):
-            floats = _as_floats(bare) or list(map(float, bare.split(JOINT)))
+            floats = as_floats(bare) or list(map(float, bare.split(JOINT)))
         if floats is None or len(floats) != len(values):
             return None
         return [number + 0.0 for number in floats] if "-" in text else floats  # no negative zero
@@ -189,7 +189,7 @@ def _as_digits(text: str, count: int) -> list[int] | None:
     return wholes if len(wholes) == count else None
 
 
-def _as_floats(bare: str) -> list[float] | None:
+def as_floats(bare: str) -> list[float] | None:
     """pydantic's JSON parser is several times quicker than float(), but takes neither ".5" nor "007"."""
     try:
         return _FLOATS.validate_json(f"[{bare.replace(JOINT, ',')}]")  # type: ignore[no-any-return]

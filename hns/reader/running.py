@@ -7,13 +7,25 @@ from functools import cache
 from itertools import accumulate
 from operator import sub
 
+from hns.reader.amounts import as_floats
 from hns.reader.cells import Strip
-from hns.reader.sums import REMEMBERED_GROUPS, slack
+from hns.reader.shape import Shape
+from hns.reader.sums import REMEMBERED_GROUPS, Ledger, slack
 from hns.reader.values import JOINT
 
 _FEWEST_ROWS = 4
+_MOST_WORDS = 3  # columns that a subtotal may fill, in a list whose rows have codes
 _AS_PYTHON = bytes.maketrans(b",(", b".-")
-_NUMBER = re.compile(rb"-?\d*\.?\d+")
+_NUMBER = re.compile(r"-?\d*\.?\d+")
+
+
+def column_to_sum(shape: Shape, ledger: Ledger) -> int | None:
+    """That of the largest numbers, which are amounts rather than rates. None if a subtotal would show by its gaps."""
+    if shape.identifying in shape.codes and len({*shape.usual} & {*shape.wordy}) > _MOST_WORDS:
+        return None
+    sampled = [ledger.amounts(line) for line in shape.sample]
+    sizes = {column: sum(abs(amounts.get(column, 0)) for amounts in sampled) for column in shape.amounts}
+    return max(sizes, key=lambda column: (column in shape.usual, sizes[column]), default=None)
 
 
 class RunningSum:
@@ -74,12 +86,8 @@ class RunningSum:
     def _from_text(self, text: str) -> list[float]:
         """Each number without its currency and its groups of thousands; 0 for what is no number."""
         mark = self._mark() if "," in text or "." in text else ""
-        bare = text.replace("−", "-").encode(errors="replace").translate(_AS_PYTHON, _noise(mark or "."))
-        numbers = bare.split(JOINT.encode())
-        try:
-            return list(map(float, numbers))
-        except ValueError:
-            return [float(number) if _NUMBER.fullmatch(number) else 0 for number in numbers]
+        bare = text.replace("−", "-").encode(errors="replace").translate(_AS_PYTHON, _noise(mark or ".")).decode()
+        return as_floats(bare) or [float(each) if _NUMBER.fullmatch(each) else 0 for each in bare.split(JOINT)]
 
 
 @cache

@@ -19,7 +19,7 @@ from hns.reader.labels import HINTS, label_of
 from hns.reader.lines import Window
 from hns.reader.names import Names
 from hns.reader.places import FAR, Area
-from hns.reader.running import RunningSum
+from hns.reader.running import RunningSum, column_to_sum
 from hns.reader.sections import FillingDown, Sections
 from hns.reader.shape import LEARNED_ROWS, Shape
 from hns.reader.sums import Ledger
@@ -73,8 +73,7 @@ class Screen:
         self._classifier = Classifier(
             context, self.header, self.names, self._read, self.answers, bool(self.section_count), self.is_surveying
         )
-        sizes = {at: sum(abs(context.ledger.amounts(line).get(at, 0)) for line in shape.sample) for at in shape.amounts}
-        self._summed = max(sizes, key=lambda at: (at in shape.usual, sizes[at]), default=None)  # amounts, not rates
+        self._summed = column_to_sum(shape, context.ledger)
         self._sum = RunningSum(lambda: self.mark_of(self._summed or 0))
         words = {*self.names.spellings(), *(text for line in self.header.lines for text in line.texts.values())}
         words.update(self.answers.totals, [self.answers.until] if self.answers.until else [])
