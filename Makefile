@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 CATALOGUES := $(wildcard locale/*/LC_MESSAGES/*.po hns/locale/*/LC_MESSAGES/*.po)
-PYTEST := $(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=worksteal
+PYTEST := $(BIN)/pytest --numprocesses=auto --maxprocesses=4
 # The checks load the settings, which must not touch a real installation.
 SCRATCH := HNS_HOME=$(CURDIR)/build/home
 # Tests start hundreds of processes, which would each compile the source where Python is told to write no bytecode.
@@ -25,20 +25,21 @@ lint: .venv/.dev
 
 # One process more than there are cores, since these tests often wait for a worker or a page.
 pytest: .venv/.compiled
-	$(PYTEST) --numprocesses=$$(($$(nproc) + 1))
+	$(PYTEST) --dist=worksteal --numprocesses=$$(($$(nproc) + 1))
 
+# File by file, since the tests of a file share installations that each process would have to set up.
 test-recovery: .venv/.compiled
-	$(PYTEST) -m recovery
+	$(PYTEST) --dist=loadfile -m recovery
 
 test-postgresql: .venv/.compiled
-	TEST_DATABASE=postgresql $(PYTEST) -m "postgresql and not conformance"
+	TEST_DATABASE=postgresql $(PYTEST) --dist=loadfile -m "postgresql and not conformance"
 
 test-install: .venv/.dev
 	$(BIN)/pytest -m install tests/test_install.py
 
 test-conformance: .venv/.compiled
 	cd tests/conformance && npm ci --silent --ignore-scripts
-	$(PYTEST) -m conformance tests/conformance
+	$(PYTEST) --dist=worksteal -m conformance tests/conformance
 
 bench: .venv/.compiled
 	$(BIN)/python -m benchmarks.calls.run

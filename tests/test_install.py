@@ -34,14 +34,27 @@ def repository(folder):
     return f"git+{ROOT.as_uri()}"
 
 
+@pytest.fixture(scope="module")
+def shared_venv(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("venv")
+    subprocess.run([sys.executable, "-m", "venv", folder], check=True)
+    return folder
+
+
+@pytest.fixture
+def venv(shared_venv):
+    """Without HNS. Its libraries stay from one way to the next, since they are most of the wait."""
+    yield shared_venv
+    subprocess.run([shared_venv / "bin/pip", "uninstall", "-qy", "hns"], check=True)
+
+
 @pytest.mark.parametrize("source", [wheel, repository])
-def test_an_installed_hns_serves_the_demo(source, tmp_path):
+def test_an_installed_hns_serves_the_demo(source, venv, tmp_path):
     require("curl")
-    subprocess.run([sys.executable, "-m", "venv", tmp_path / "venv"], check=True)
-    pip = [tmp_path / "venv/bin/pip", "install", "-q", "--no-compile", "-c", ROOT / "requirements.txt"]
+    pip = [venv / "bin/pip", "install", "-q", "--no-compile", "-c", ROOT / "requirements.txt"]
     subprocess.run([*pip, source(tmp_path / "dist")], check=True)
 
-    with Installation(tmp_path, program=str(tmp_path / "venv/bin/hns"), HNS_ADMIN_PASSWORD="") as installation:
+    with Installation(tmp_path, program=str(venv / "bin/hns"), HNS_ADMIN_PASSWORD="") as installation:
         installation.start("--demo")
         command = re.search(r"^curl .*", installation.output, re.MULTILINE)[0]
         answer = json.loads(subprocess.run(command, shell=True, capture_output=True, check=True).stdout)
@@ -60,5 +73,5 @@ def test_an_installed_hns_serves_the_demo(source, tmp_path):
         assert styles == {200}
         assert "DEBUG" not in missing
         assert "with the password" in installation.output
-        assert subprocess.run([tmp_path / "venv/bin/python", "-c", BACKENDS], cwd=tmp_path).returncode == 0
-        assert {path.suffix for path in (tmp_path / "venv").glob("lib/*/site-packages/hns*/locale/fr/*/*")} >= {".mo"}
+        assert subprocess.run([venv / "bin/python", "-c", BACKENDS], cwd=tmp_path).returncode == 0
+        assert {path.suffix for path in venv.glob("lib/*/site-packages/hns*/locale/fr/*/*")} >= {".mo"}

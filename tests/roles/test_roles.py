@@ -5,7 +5,7 @@ from http.cookies import SimpleCookie
 
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
-from django.db import transaction
+from django.db import connection, transaction
 from django.urls import URLResolver, get_resolver, resolve
 
 from apps.accounts.services import create_key
@@ -72,19 +72,28 @@ def routes_of(patterns, prefix=""):
             yield route, None
 
 
+def roles_for(route):
+    """PostgreSQL repeats the table for its SQL: that of the first role that gets through, and that of the last."""
+    if connection.vendor == "sqlite":
+        return ROLES
+    allowed = [role for role in ROLES if role in route.allowed]
+    return dict.fromkeys(allowed[:1] + allowed[-1:])
+
+
 def faults_of(world, routes):
     for role in ROLES[:-1]:
         assert getattr(world, role).pages  # signed in for good, outside the transactions that are rolled back
     return [
         f"{route.method} {route.path} as {role}: {response.status_code}"
         for route in routes
-        for role in ROLES
+        for role in roles_for(route)
         if (response := send(world, role, route)).status_code >= 500
         or response.status_code == 405
         or is_turned_away(response) == (role in route.allowed)
     ]
 
 
+@pytest.mark.postgresql
 @pytest.mark.parametrize("routes", [PAGES_READ, PAGES_SENT, WITH_A_KEY], ids=["pages", "forms", "REST and MCP"])
 def test_each_role_gets_through_exactly_the_routes_it_should(world, routes):
     faults = faults_of(world, routes)

@@ -1,5 +1,6 @@
 """The tests' own database: how it is emptied, and which tests are worth running again on PostgreSQL."""
 
+import ast
 import re
 from functools import cache
 
@@ -8,7 +9,7 @@ from django.db import connection, connections, transaction
 
 from apps.connectors.services.catalogue import install_built_in
 
-# What SQLite and PostgreSQL do differently, as it shows in a test file.
+# What SQLite and PostgreSQL do differently, as it shows in a test's source.
 SIGNS = re.compile(
     r"""
     ThreadPoolExecutor | Barrier | \bleases\b | revision\.locked    # races and locks
@@ -18,8 +19,11 @@ SIGNS = re.compile(
     """,
     re.VERBOSE,
 )
-# Every route, the upkeep of the tables, and the endpoint that reads the revision by itself.
-FOLDERS = ("tests/roles/", "tests/operations/", "tests/apps/mcp_server/")
+WHOLE = (
+    "tests/operations/",  # the upkeep of the tables
+    "tests/apps/mcp_server/",  # it reads the revision by itself
+    *("tests/apps/jobs/test_taking_turns.py", "tests/apps/scenarios/test_running.py"),  # workers race there
+)
 
 
 def matters_to(test):
@@ -27,12 +31,25 @@ def matters_to(test):
     if "upgraded" in test.fixturenames:  # this one follows the suite's choice
         return True
     uses_it = {"db", "transactional_db"} & set(test.fixturenames) or test.get_closest_marker("django_db")
-    return bool(uses_it) and (test.nodeid.startswith(FOLDERS) or _shows_a_sign(test.path))
+    return bool(uses_it) and (test.nodeid.startswith(WHOLE) or test.originalname in _showing_a_sign(test.path))
 
 
 @cache
-def _shows_a_sign(path):
-    return bool(SIGNS.search(path.read_text("utf-8")))
+def _showing_a_sign(path):
+    """The names that a file defines with a sign, or with another such name: its tests, fixtures and helpers."""
+    source = path.read_text("utf-8")
+    if not SIGNS.search(source):
+        return []
+    lines, texts = source.split("\n"), {}
+    for node in ast.parse(source).body:
+        if isinstance(node, ast.FunctionDef | ast.ClassDef | ast.Assign):
+            name = ast.unparse(node.targets[0]) if isinstance(node, ast.Assign) else node.name
+            first = min(part.lineno for part in [node, *getattr(node, "decorator_list", [])])
+            texts[name] = "\n".join(lines[first - 1 : node.end_lineno])
+    found = [name for name, text in texts.items() if SIGNS.search(text)]
+    for name in found:
+        found += [other for other, text in texts.items() if other not in found and name in text]
+    return found
 
 
 def reset():
