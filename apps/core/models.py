@@ -21,6 +21,16 @@ class Revision(models.Model):
         return str(self.number)
 
 
+class PartRevision(models.Model):
+    """The revision number as of the last change to one part, or, with an empty name, to any."""
+
+    part = models.CharField(max_length=100, primary_key=True)
+    number = models.BigIntegerField()
+
+    def __str__(self) -> str:
+        return f"{self.part} {self.number}"
+
+
 class StoredFile(models.Model):
     """Immutable bytes in the storage, named by their SHA-256. Refer to one with PROTECT, and it is kept."""
 

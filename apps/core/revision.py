@@ -10,7 +10,7 @@ from contextlib import contextmanager
 
 from django.db import transaction
 
-from apps.core.models import Revision
+from apps.core.models import PartRevision, Revision
 
 
 @contextmanager
@@ -29,9 +29,18 @@ def changing() -> Iterator[None]:
         move()
 
 
-def move() -> None:
+def move(part: str = "") -> None:
+    """Name the `part` if the change can be seen nowhere else: what was loaded of the others is then kept."""
     # Drawn, not counted: a restored backup must not bring back a number that a process has cached something under.
-    Revision.objects.update(number=secrets.randbits(63))
+    number = secrets.randbits(63)
+    Revision.objects.update(number=number)
+    if not PartRevision.objects.filter(part=part).update(number=number):
+        PartRevision.objects.create(part=part, number=number)
+
+
+def of_part(part: str) -> frozenset[int]:
+    """It stays the same for as long as only other parts change."""
+    return frozenset(PartRevision.objects.filter(part__in=["", part]).values_list("number", flat=True))
 
 
 def move_tokens() -> None:

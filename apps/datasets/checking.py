@@ -122,7 +122,7 @@ def _compare(check: Check, fetched: Fetched | None, content: IO[bytes]) -> None:
         leases.end(check)
         leases.send(check.run)
         watching.send_waiting_checks(watch)
-        revision.move()  # calls must now wait for this import
+        revision.move(feed.node.pipeline.slug)  # calls must now wait for this import
     return None
 
 

@@ -49,13 +49,13 @@ def finish(run: Import, outcome: Outcome, message: Note | None, version_number: 
     run.result, run.message, run.version_number = outcome, message, version_number
     leases.end(run)
     if run.kind == Kind.REFRESH:
-        revision.move()  # calls may be waiting for it
+        revision.move(run.node.pipeline.slug)  # calls may be waiting for it
         scheduled = run.node.versions.scheduled().filter(refreshes=run).first()
         if scheduled and outcome in (Outcome.FAILED, Outcome.UNAVAILABLE):
             schedule.suspend(scheduled, message)
     if run.watch:
         watching.note_checked(run.watch, outcome, message, has_read_folder=not run.is_retry)
-        revision.move()  # calls were waiting for this import
+        revision.move(run.node.pipeline.slug)  # calls were waiting for this import
     updates.send_next_import(run.node)
 
 

@@ -106,7 +106,7 @@ def _move(
     if is_new_code:
         feeds.align(node)
         Rebuild.objects.filter(version__node=node).delete()
-    revision.move()
+    revision.move(node.pipeline.slug)
     moved.send(Node, node=node)
 
 

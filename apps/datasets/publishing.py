@@ -79,7 +79,7 @@ def _schedule(run: Import, built: Built) -> None:
     audit.record("node.version_scheduled", actor=run.actor, subject=run.node, description=version.when_in_force())
     schedule.refresh(node=run.node)
     pointer.prune(run.node)
-    revision.move()
+    revision.move(run.node.pipeline.slug)
     message = Note.join([version.when_in_force(), built.told.summary, built.told.suspicion])
     finish(run, Outcome.SCHEDULED, message, version.number)
     schedule.bring_due(node=run.node_id)
@@ -100,7 +100,7 @@ def _keep_waiting(run: Import, plan: Plan) -> None:
         run.node.files.update_or_create(version=None, kind=file.kind, defaults=values)
         description = note("Kept %(file)s until the other files are in.", file=file.name)
         audit.record("node.file_kept", actor=run.actor, subject=run.node, description=description)
-    revision.move()
+    revision.move(run.node.pipeline.slug)
 
 
 def _replace_initial_data(run: Import, built: Built, cause: Note) -> None:
@@ -190,7 +190,7 @@ def _hold(run: Import, built: Built, cause: Note | None = None) -> None:
     pointer.prune(node)
     subject = note("Version %(number)s of %(node)s awaits your review", number=version.number, node=node)
     node.notify_editors("node.version_held", subject, Note.join([cause, version.why_held()]))
-    revision.move()
+    revision.move(node.pipeline.slug)
     finish(run, Outcome.HELD, Note.join([cause, version.why_held(built.told)]), version.number)
 
 

@@ -71,7 +71,7 @@ def refresh(*, node: Node, **signal: Any) -> None:
         is_fine = not node.approved_versions() or planning.plan_scheduled(version).gives(version)
         if not is_fine and not version.refreshes.pending().exists():
             updates.queue_import(node, Import.Kind.REFRESH, scheduled=version, file_name=version.file_name)
-            revision.move()
+            revision.move(node.pipeline.slug)
 
 
 def on_decision(*, version: PackageVersion, **signal: Any) -> None:
@@ -86,7 +86,7 @@ def suspend(version: DataVersion, cause: Note | None) -> None:
     version.save(update_fields=["review", "suspicion"])
     subject = note("Version %(number)s of %(node)s awaits your review", number=version.number, node=version.node)
     version.node.notify_editors("node.version_held", subject, version.why_held())
-    revision.move()
+    revision.move(version.node.pipeline.slug)
     refresh(node=version.node)
 
 

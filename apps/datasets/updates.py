@@ -134,7 +134,7 @@ def record_failed_update(node: Node, version: PackageVersion, cause: Note, *, no
     node.failed_update = version
     node.update_error = note("The node could not move to %(version)s. %(cause)s", version=version, cause=cause)
     node.save()
-    revision.move()
+    revision.move(node.pipeline.slug)
     if is_news and notifies:
         node.notify_editors("node.update_failed", note("%(node)s could not be updated", node=node), node.update_error)
 

@@ -22,7 +22,7 @@ def update(watch: Watch, **changes: Any) -> None:
     Watch.objects.filter(pk=watch.pk).update(**changes)
     watch.refresh_from_db(fields=[field.name for field in Watch._meta.fields if field.name not in ("id", "feed")])
     if any(getattr(before, name) != getattr(watch, name) for name in SEEN_BY_CALLS):
-        revision.move()
+        revision.move(watch.feed.node.pipeline.slug)
 
     node = watch.feed.node
     if watch.failure and not before.failure:

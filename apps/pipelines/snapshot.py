@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from apps.core import revision as revisions
 from apps.core.actors import Actor
 from apps.core.snapshots import SnapshotCache
 from apps.pipelines.models import Pipeline
@@ -69,9 +70,19 @@ def take_snapshot(pipeline: Pipeline) -> Snapshot:
     )
 
 
+_taken: dict[str, tuple[frozenset[int], Snapshot]] = {}
+
+
 def _load(slug: str) -> Snapshot | None:
-    pipeline = Pipeline.objects.filter(slug=slug).first()
-    return take_snapshot(pipeline) if pipeline else None
+    """Taking one costs as much as a hundred calls, so new data in one pipeline leaves the others theirs."""
+    numbers = revisions.of_part(slug)  # first, so that no snapshot is older than its numbers
+    taken_at, snapshot = _taken.pop(slug, (None, None))
+    if snapshot is None or taken_at != numbers:
+        if (pipeline := Pipeline.objects.filter(slug=slug).first()) is None:
+            return None
+        snapshot = take_snapshot(pipeline)
+    _taken[slug] = numbers, snapshot
+    return snapshot
 
 
 _snapshots = SnapshotCache(_load)

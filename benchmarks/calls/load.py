@@ -109,9 +109,10 @@ async def keep_asking(
 
     async def ask_in_turn() -> None:
         connection = await Connection.open(port)
-        while time.monotonic() < deadline:
-            label, request = next(requests)
+        for label, request in requests:
             on_reply(label, await connection.ask(request))
+            if time.monotonic() >= deadline:
+                break
         connection.transport.close()
 
     await asyncio.gather(*(ask_in_turn() for _ in range(connections)))

@@ -1,8 +1,10 @@
 """Many nodes called in turn, against one. Each has a pipeline and prices of its own, which every answer must show."""
 
 import argparse
+import math
 import re
 import time
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from itertools import cycle
 from pathlib import Path
@@ -21,7 +23,7 @@ TOOLS = {DECLARED: "get_products", PYTHON: "product"}
 TRIALS = {DECLARED: {100: None, 1000: 0.8}, PYTHON: {100: None, 150: None, 300: None}}
 MOST_MEGABYTES = 1000
 
-Requests = list[tuple[tuple[int, int], bytes]]  # each with its product and its node
+Request = tuple[tuple[int, int], bytes]  # with its product and its node
 
 
 def populate(installation: Installation) -> str:
@@ -39,6 +41,7 @@ def populate(installation: Installation) -> str:
         servers.checked(api.post("teams/", json={"name": "all"}))
         for package, trials in TRIALS.items():
             list(threads.map(add_node, cycle([package]), range(max(trials))))
+        servers.add_pipeline(api, "changing")
         return servers.add_member(api, "member", ["all"])
 
 
@@ -52,16 +55,20 @@ def time_turns(installation: Installation, key: str, options: argparse.Namespace
         one = _requests(port, key, package, 1)
         for count, least in trials.items():
             many = _requests(port, key, package, count)
-            _rate(port, many, 2 + count / 40)
-            turns = [[_rate(port, each, options.seconds) for each in (one, many)] for _ in range(options.rounds)]
+            report(f"{count} nodes, the first turn, in seconds", [_time_turn(port, many[:count])])
+            _rate(port, cycle(many), 2)
+            turns = [[_rate(port, cycle(each), options.seconds) for each in (one, many)] for _ in range(options.rounds)]
             report(f"{count} nodes, calls a second", [rate for _, rate in turns])
             verdicts.append(report(f"{count} nodes ÷ one", [rate / of_one for of_one, rate in turns], least))
+            with servers.administer(installation) as api:
+                servers.import_catalogue(api, "changing", catalogue.as_csv(ROWS, edition=time.time_ns() % 10**6))
+            report("A turn after an import elsewhere, in seconds", [_time_turn(port, many[:count])])
             most = least and MOST_MEGABYTES
             verdicts.append(report("The whole installation, in MB", [_megabytes(installation)], most, at_most=True))
     return all(verdicts)
 
 
-def _requests(port: int, key: str, package: str, count: int) -> Requests:
+def _requests(port: int, key: str, package: str, count: int) -> list[Request]:
     asked = zip(Random(1).choices(range(ROWS), k=6000), cycle(range(count)))
     return [
         (
@@ -72,15 +79,17 @@ def _requests(port: int, key: str, package: str, count: int) -> Requests:
     ]
 
 
-def _rate(port: int, requests: Requests, seconds: float) -> float:
+def _rate(port: int, requests: Iterator[Request], seconds: float) -> float:
     replies, started = [], time.perf_counter()
-    uvloop.run(
-        load.keep_asking(port, cycle(requests), lambda *pair: replies.append(pair), connections=16, seconds=seconds)
-    )
+    uvloop.run(load.keep_asking(port, requests, lambda *pair: replies.append(pair), connections=16, seconds=seconds))
     elapsed = time.perf_counter() - started
     for (number, node), reply in replies:
         assert catalogue.is_right(servers.result_in(reply.result), number, edition=node), reply
     return len(replies) / elapsed
+
+
+def _time_turn(port: int, requests: list[Request]) -> float:
+    return len(requests) / _rate(port, iter(requests), math.inf)
 
 
 def _megabytes(installation: Installation) -> float:
