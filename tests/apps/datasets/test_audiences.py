@@ -161,6 +161,7 @@ def test_only_editors_are_told_how_far_a_restricted_column_moved(pipeline, edito
     assert "Coût" in editor.get(f"{NODE}/versions/3/").json()["suspicion"]
 
 
+@pytest.mark.recovery
 def test_a_launch_does_not_quote_the_folders_file(llm, node, watch, local_folder, member, editor):  # noqa: F811
     llm.add_agent(node.pipeline)
     llm.behave = lambda request: says("Done.")

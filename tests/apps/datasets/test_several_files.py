@@ -206,6 +206,7 @@ def test_a_test_keeps_the_files_of_its_earlier_messages(whole, editor):
     assert net(editor) == 8
 
 
+@pytest.mark.recovery
 def test_a_writer_is_told_no_doubt_about_another_kind_of_file(pipeline, editor, writer):
     grossiste.place(pipeline, grossiste.release(extra=PORT.replace(".csv", ".xlsx")))
     editor.patch(f"{NODE}/files/remises/", writer_users=["writer"])
