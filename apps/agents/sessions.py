@@ -195,7 +195,8 @@ class Session:
         self._run.events.append(event)
         if self._on_event:
             # Shielded, so that what was spent is written down even if the time runs out just now.
-            self._recordings.append(recording := asyncio.ensure_future(loop.in_thread(self._on_event, event)))
+            recording = asyncio.ensure_future(loop.write_in_thread(partial(self._on_event, event)))
+            self._recordings.append(recording)
             await asyncio.shield(recording)
 
 

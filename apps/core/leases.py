@@ -8,7 +8,7 @@ import logging
 import threading
 import uuid
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any, TypeVar
@@ -32,7 +32,7 @@ RESEND_AFTER = LEASE / 3
 RETRY_AFTER = timedelta(seconds=2)
 MAX_ATTEMPTS = 3
 # Few: while one slot is free a whole backlog is in turn, and whatever ends sends the next.
-SWEPT_AT_ONCE = 50
+SWEPT_AT_ONCE = 16
 
 
 class LeaseLost(Exception):
@@ -71,11 +71,15 @@ def send(row: Leased) -> None:
 
 
 def pass_turn(rows: LeasedQuerySet) -> None:
-    """Under the lock, when a slot is free for one of these: send those that have waited longest since they were sent.
+    """A slot is free for one of these: once the transaction has committed, send the one that has waited longest.
 
-    One takes the slot. Another may start if the shares have grown, and so on until those are taken.
+    If several may start, because the shares have grown, the sweeper sends the others.
     """
-    _send_again(list(rows.claimable().in_turn().order_by("sent_at", "pk")[:2]))
+
+    def choose() -> None:
+        _send_again(list(rows.claimable().in_turn().order_by("sent_at", "pk")[:1]))
+
+    transaction.on_commit(choose, robust=True)
 
 
 def work_on(label: str, pk: int) -> None:
@@ -86,9 +90,11 @@ def work_on(label: str, pk: int) -> None:
     try:
         with _heartbeat(row):
             work.perform(row)
-    except LeaseLost:
-        logger.warning("The lease on %s %s was lost; its result is discarded.", label, pk)
     except Exception as error:
+        # Work whose row was deleted, with its pipeline for instance, may stumble on anything that went with it.
+        if isinstance(error, LeaseLost) or not _same(row).exists():
+            logger.warning("The lease on %s %s was lost; its result is discarded.", label, pk)
+            return
         logger.error(
             "Attempt %s at %s %s failed: %s", row.attempts, label, pk, error, exc_info=not isinstance(error, TryAgain)
         )
@@ -98,7 +104,7 @@ def work_on(label: str, pk: int) -> None:
 @contextmanager
 def holding(row: Leased) -> Iterator[None]:
     """The locked transaction in which a worker publishes. Raises LeaseLost unless the row is still its own."""
-    with revision.locked():
+    with _turn_of(row), revision.locked():
         if not _held(row).exists():
             raise LeaseLost
         yield
@@ -141,9 +147,9 @@ def _is_next(row: Leased) -> bool:
 
 def _claim(work: Work, pk: int) -> Leased | None:
     # First without the lock: a backlog's messages would each take it only to find that their row is not next.
-    if not any(map(_is_next, work.model.objects.claimable().filter(pk=pk))):
+    if (seen := work.model.objects.claimable().filter(pk=pk).first()) is None or not _is_next(seen):
         return None
-    with revision.locked():
+    with _turn_of(seen), revision.locked():
         row: Leased | None = work.model.objects.claimable().filter(pk=pk).first()
         if row is None or not row.is_next():
             return None
@@ -186,6 +192,10 @@ def _heartbeat(row: Leased) -> Iterator[None]:
         yield
     finally:
         done.set()
+
+
+def _turn_of(row: Leased) -> AbstractContextManager[object]:
+    return revision.turn_of(getattr(row, "user_id", None))
 
 
 def _same(row: Leased) -> QuerySet[Leased]:

@@ -8,8 +8,10 @@ import asyncio
 import threading
 from collections.abc import Callable, Coroutine
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from typing import Any, Generic, ParamSpec, Protocol, TypeVar
 
+from django.conf import settings
 from django.db import close_old_connections, connection
 
 
@@ -24,6 +26,7 @@ R = TypeVar("R", bound=Closable)
 _loop: asyncio.AbstractEventLoop | None = None
 _starting = threading.Lock()
 _threads = ThreadPoolExecutor(8, thread_name_prefix="hns-orm")
+_writing_threads = ThreadPoolExecutor(settings.HNS_QUEUE_SLOTS["jobs"], thread_name_prefix="hns-write")
 _resources: dict["Resource[Any]", Any] = {}
 
 
@@ -60,16 +63,24 @@ def run(coroutine: Coroutine[Any, Any, T]) -> T:
 
 async def in_thread(function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
     """Use the ORM or the storage from the loop."""
+    return await _in(_threads, partial(function, *args, **kwargs))
 
+
+async def write_in_thread(function: Callable[[], T]) -> T:
+    """The same for a job's write, which may wait for its person's turn, and must keep no thread from others."""
+    return await _in(_writing_threads, function)
+
+
+async def _in(threads: ThreadPoolExecutor, function: Callable[[], T]) -> T:
     def work() -> T:
         try:
-            return function(*args, **kwargs)
+            return function()
         finally:
             # PostgreSQL's goes back to its pool. SQLite's is kept: opening one takes longer than most of this work.
             if connection.vendor != "sqlite" or connection.errors_occurred:
                 close_old_connections()
 
-    return await asyncio.get_running_loop().run_in_executor(_threads, work)
+    return await asyncio.get_running_loop().run_in_executor(threads, work)
 
 
 def _started_loop() -> asyncio.AbstractEventLoop:

@@ -5,12 +5,23 @@ SQLite behaves anyway, and it leaves PostgreSQL no order of locks to get wrong. 
 """
 
 import secrets
+import threading
+from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 
-from django.db import transaction
+from django.db import connection, transaction
 
 from apps.core.models import PartRevision, Revision
+
+_turns: defaultdict[int, AbstractContextManager[object]] = defaultdict(threading.RLock)
+
+
+def turn_of(user_id: int | None) -> AbstractContextManager[object]:
+    """Take this before the lock, in work that one person can have many threads do. Only one of them then queues for
+    the lock, so that others do not wait behind them all.
+    """
+    return nullcontext() if user_id is None or connection.in_atomic_block else _turns[user_id]
 
 
 @contextmanager
@@ -27,6 +38,10 @@ def changing() -> Iterator[None]:
     with locked():
         yield
         move()
+
+
+def number() -> int | None:
+    return Revision.objects.values_list("number", flat=True).first()
 
 
 def move(part: str = "") -> None:

@@ -68,15 +68,16 @@ def hand_in_files(
             leases.end(run)
         return runs
 
-    _require_room(actor, len(runs))  # already, so that a flood stores nothing
-    for run, (_name, content) in zip(runs, contents, strict=True):
-        run.file = content if isinstance(content, StoredFile) else files.store(content)
-    # Under the lock, so that ids follow the order in which rows become visible: the node's imports run in that order.
-    with revision.locked():
-        _require_room(actor, len(runs))
-        for run in runs:
-            run.save()
-        leases.send(runs[0])
+    with revision.turn_of(actor.user_id):
+        _require_room(actor, len(runs))  # already, so that a flood stores nothing
+        for run, (_name, content) in zip(runs, contents, strict=True):
+            run.file = content if isinstance(content, StoredFile) else files.store(content)
+        # Under the lock, so that ids follow the order in which rows become visible, which is that of a node's imports.
+        with revision.locked():
+            _require_room(actor, len(runs))
+            for run in runs:
+                run.save()
+            leases.send(runs[0])
     return runs
 
 

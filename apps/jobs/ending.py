@@ -26,7 +26,8 @@ def end(job: Job, status: Job.Status, *, message: Note | None = None, answer: An
     for asked in Job.objects.pending().filter(caller=job):
         cut_short(asked, note("Stopped with the job that asked for it."))
     job_ended.send(Job, job=job)
-    make_way(job)
+    if not job.has_started_agent:
+        make_way(job)
     leases.pass_turn(Job.objects.filter(batch__isnull=job.batch is None))
 
 

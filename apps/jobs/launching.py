@@ -7,7 +7,7 @@ from typing import Any
 from django.conf import settings
 from django.core.exceptions import ObjectDoesNotExist
 
-from apps.core import files, leases
+from apps.core import files, leases, revision
 from apps.core.errors import TooMany
 from apps.core.notes import Note, note
 from apps.datasets import checking
@@ -34,11 +34,12 @@ def prepare(job: Job, *, reads_documents: bool) -> Snapshot:
         for attachment, own in takers.items():
             if not job.steps.filter(attachment=attachment).exists():
                 _keep_as_document(job, attachment, nodes, is_wanted=reads_documents, is_like_data=bool(own))
+        seen, pipeline = revision.number(), take_snapshot(job.pipeline)
     except ObjectDoesNotExist as error:
         raise leases.TryAgain("a node or its source was changed during the launch") from error
-    # Under the lock, so that no version is pruned between being chosen and being held.
     with leases.holding(job):
-        pipeline = take_snapshot(job.pipeline)
+        if revision.number() != seen:  # a version may have been pruned between being chosen and being held
+            pipeline = take_snapshot(job.pipeline)
         job.pins = pipeline.pins() | _trial_pins(job)
         job.save(update_fields=["pins"])
     return pipeline

@@ -52,7 +52,7 @@ def launch_job(
         _require_choosable(agent, pipeline, conversation)
         values["agent"] = agent
     stored = _stored(attachments)
-    with revision.locked():
+    with revision.turn_of(actor.user_id), revision.locked():
         _require_room(actor, 1)
         if conversation:
             _take_turn(conversation, title=message.strip() or ", ".join(each.name for each in stored))
@@ -91,7 +91,7 @@ def launch_batch(
     if not documents:
         raise Refused(note("Choose at least one document."), field="files")
     batch, stored = uuid.uuid4(), _stored(documents)
-    with revision.locked():
+    with revision.turn_of(actor.user_id), revision.locked():
         _require_room(actor, len(stored))
         for attachment in stored:
             _queue(Job(**values, batch=batch), [attachment])

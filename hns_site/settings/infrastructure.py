@@ -13,7 +13,7 @@ INSTALLED_APPS += ["apps.operations"]
 
 DATABASES: dict[str, dict[str, Any]] = {
     "default": {
-        "ENGINE": "django.db.backends.sqlite3",
+        "ENGINE": "apps.operations.sqlite3",
         "NAME": HNS_HOME / "hns.sqlite3",
         # SQLite ignores select_for_update: taking the write lock at BEGIN is what makes a transaction run alone.
         "OPTIONS": {"transaction_mode": "IMMEDIATE", "timeout": 30, "init_command": "PRAGMA journal_mode=WAL"},

@@ -4,7 +4,7 @@ from uuid import uuid4
 
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
-from django.db import connection
+from django.db import connection, transaction
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
@@ -22,7 +22,8 @@ PURCHASES = "pipelines/achats/nodes/tarifs"
 @pytest.fixture
 def sent(monkeypatch):
     """The rows whose message would have left. No worker hears of them."""
-    monkeypatch.setattr(leases, "send", (rows := []).append)
+    rows = []
+    monkeypatch.setattr(leases, "send", lambda row: transaction.on_commit(lambda: rows.append(row)))
     return rows
 
 
