@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from decimal import Decimal
 from typing import NamedTuple
 
+from hns.errors import Error
 from hns.i18n import gettext as _
 from hns.reader.numbers import read_number
 from hns.text import fold, shorten
@@ -104,6 +105,14 @@ def read_bands(texts: Iterable[str], decimal: str | None = None) -> dict[str, Ba
         if low > high or (low == high and not (band.includes_low and band.includes_high)):
             raise Unreadable(text, _("“%(value)s” ends before it starts."))
     return bands
+
+
+def check_fraction(number: Decimal | int, percentages: Iterable[Band]) -> None:
+    """85, given for 85 %, must not fall in "100 % and over"."""
+    ends = [end for band in percentages for end in (band.low, band.high) if end.is_finite()]
+    if ends and number >= 10 * max(ends):
+        cause = _("These bands are percentages, and %(value)s is far past them. Give a fraction: 0.85 for 85 %%.")
+        raise Error(cause % {"value": number})
 
 
 def unit_of(texts: Iterable[str]) -> str:

@@ -10,7 +10,7 @@ from hns.calls import Call, Sheet
 from hns.database.loading import quote
 from hns.database.values import store
 from hns.declared import words
-from hns.declared.bands import Band, read_bands
+from hns.declared.bands import Band, check_fraction, read_bands
 from hns.declared.codes import read_code, read_codes
 from hns.declared.loading import NOTES
 from hns.declared.owners import has_all_rows, own_texts
@@ -112,6 +112,9 @@ class View:
         if isinstance(value, str):  # a band, as a row gave it
             return Condition(f"fold({column.sql}) = ?", (fold(value.strip()),))
         number, bands = settled(value), self._bands(column)
+        if number > 1 and any("%" in text for text in bands):
+            # Only the caller's own bands, since an error must not tell of the others.
+            check_fraction(number, [bands[text] for (text,) in self.select(f"distinct {column.sql}", []) if text])
         return self._in_band(column, {text: band for text, band in bands.items() if band.holds(number)}, number)
 
     def _bands(self, column: Column) -> dict[str, Band]:

@@ -152,5 +152,6 @@ def test_a_band_of_percentages_holds_what_a_cell_of_percentages_gives(tmp_path):
     served = Served(tmp_path, bonus, rows)
     paid = [served("get_bonus", reached=reached)["paid"] for reached in (0.79, 0.8, 0.85, 0.99, 1, 1.2)]
     assert paid == ["0", "500", "500", "500", "800", "900"]
+    assert "0.85 for 85 %" in served.error("get_bonus", reached=85)
     with pytest.raises(Unreadable, match="“100” mixes units"):
         read_bands(["80-99 %", "100"])
