@@ -65,8 +65,9 @@ class Workers:
         def is_settled():
             with self._change:  # a sweep takes the processor from the work, which seldom needs one
                 self._change.wait_for(lambda: not self._busy, 0.5)
-            leases.sweep()
-            return not any(model.objects.pending().exists() for model in models) and not self._busy
+            if is_pending := any(model.objects.pending().exists() for model in models):
+                leases.sweep()
+            return not is_pending and not self._busy
 
         eventually(is_settled)
 
