@@ -62,7 +62,7 @@ def create_tables(migrations: list[tuple[str, str]]) -> None:
             if not model._meta.auto_created:  # these come with their owner
                 editor.create_model(model)
         for key in sorted(passed):
-            executor.record_migration(graph.nodes[key])
+            executor.record_migration(graph.nodes[key])  # type: ignore[call-arg]  # its stub is out of date
 
 
 def models_at(migrations: list[tuple[str, str]]) -> dict[str, type[Model]]:
