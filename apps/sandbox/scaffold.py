@@ -38,7 +38,7 @@ class Plan(Survey):
         package = self.model_dump(include={"name", "version", "title", "language", "accepts"})
         package["calculators"] = {name: calculator.declared() for name, calculator in self.calculators.items()}
         try:
-            return parse_manifest(package | {"instructions": instructions, "tables": tables})
+            return parse_manifest(package | {"instructions": instructions if tables else "", "tables": tables})
         except Error as error:
             raise ScriptFailed(error.message) from None
 

@@ -4,6 +4,7 @@ import pytest
 from django.urls import reverse
 from playwright.sync_api import expect
 
+from apps.drafts.models import Draft
 from tests.support import drafts
 from tests.support.calculators import QUOTE, QUOTE_DECLARED, changed, save
 from tests.support.drafts import draft_of
@@ -69,7 +70,12 @@ def test_a_sample_that_is_no_xlsx_is_told_so(admin):
     assert "A calculator must be an xlsx" in text_of(admin.pages.get(url, follow=True), "body")
 
 
-def test_starting_from_a_spreadsheet_finds_its_calculator(tmp_path, admin):
+def test_starting_from_a_spreadsheet_offers_its_calculator_alone_until_a_list_is_chosen(tmp_path, admin):
     page = drafts.start(admin, {"devis.xlsx": save(tmp_path).read_bytes()})
 
     assert "devis Calculateur de devis reference, quantite → total_ht" in text_of(page)
+    assert not Draft.objects.get().manifest.tables
+
+    form_of(page, "include").send(include=":Articles#1")
+
+    assert [table.sheet for table in Draft.objects.get().manifest.tables.values()] == ["Articles"]
