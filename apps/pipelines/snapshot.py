@@ -1,4 +1,4 @@
-"""A pipeline as calls see it: immutable, and good until the revision number moves."""
+"""A pipeline as calls see it: immutable, and good until a change that could concern it."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass

@@ -82,7 +82,7 @@ class ToolError(Exception):
 
 
 class ToolSource(ABC):
-    """An immutable view of something that offers tools. It is shared by all calls until the revision number moves."""
+    """An immutable view of something that offers tools. All calls share it until its pipeline is loaded again."""
 
     key: str
     name: str

@@ -42,13 +42,17 @@ class Tenant:
     """A binding, for as long as a worker holds it or a call waits for one."""
 
     binding: Binding
-    weight: int  # what it takes of a shared worker's room; 0 if it has workers of its own
+    weight: float  # what it takes of a worker's room: all of it, unless it shares
     seat: int = field(default_factory=count().__next__)  # its name in a worker
     lanes: dict[str, Lane] = field(default_factory=dict)
     places: list["Place"] = field(default_factory=list)
     called_at: float = 0
     failed_starts: int = 0
     failed_at: float = 0
+
+    @property
+    def shares(self) -> bool:
+        return self.weight < 1
 
     @property
     def is_awaited(self) -> bool:
@@ -80,8 +84,14 @@ class Place:
     state: State = State.PREPARING
     since: float = field(default_factory=time.monotonic)  # in that state
     tenants: set[Tenant] = field(default_factory=set)
-    unloaded: deque[Tenant] = field(default_factory=deque)  # they come before any call: an idle worker has none
-    weight: int = 0
+    weight: float = 0
+    lane: Lane | None = None  # of its last call
+    # What it has yet to be told, which comes before any call. An idle worker has nobody to load.
+    unloaded: deque[Tenant] = field(default_factory=deque)
+    vacated: list[int] = field(default_factory=list)
+
+    def has_room_for(self, tenant: Tenant) -> bool:
+        return self.is_shared and self.weight + tenant.weight <= 1 and tenant.shares and tenant not in self.tenants
 
     def become(self, state: State) -> None:
         self.state, self.since = state, time.monotonic()

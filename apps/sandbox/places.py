@@ -20,8 +20,8 @@ from hns.worker.confinement import SEATS
 STARTS = 3  # how many workers in a row may be killed as they start, before the calls that wait for one fail
 RECENT_SECONDS = 1
 STALE_SECONDS = 60
-# What a worker remembers of a data version grows with its size, which therefore counts against the room.
-ROOM_BYTES = 1000 * MB
+# What a worker remembers of some data can be twice its size, and the call in hand needs memory too.
+DATA_PER_MEMORY = 1 / 4
 
 
 class Places:
@@ -44,53 +44,51 @@ class Places:
         return len(self._places) >= self._limits.warm_workers
 
     @property
+    def are_all_shared(self) -> bool:
+        return all(place.is_shared for place in self._places)
+
+    @property
     def busy(self) -> int:
         return sum(place.state is not State.IDLE for place in self._places)
 
     def tenant(self, binding: Binding) -> Tenant:
         if (tenant := self._tenants.get(binding)) is None:
-            may_share = self._store is not None and binding.declaration is not None
-            weight = max(binding.data.stat().st_size, ROOM_BYTES // SEATS) if may_share else 0
-            tenant = self._tenants[binding] = Tenant(binding, weight if weight < ROOM_BYTES // 2 else 0)
+            tenant = self._tenants[binding] = Tenant(binding, self._weight_of(binding))
         return tenant
 
     def forget_if_unused(self, tenant: Tenant) -> None:
         if not tenant.places and not tenant.is_awaited and self._tenants.get(tenant.binding) is tenant:
             del self._tenants[tenant.binding]
 
-    def seat(self, tenant: Tenant, is_suitable: Callable[[Place], bool]) -> bool:
+    def seat(self, tenant: Tenant, is_suitable: Callable[[Place], bool]) -> None:
         """Give it one more worker, if there is room: a shared one that suits, or else a new one."""
         self._dismiss_predecessors(tenant)
-        shared = (each for each in self._places if each.is_shared and each.weight + tenant.weight <= ROOM_BYTES)
-        others = (each for each in shared if tenant not in each.tenants and is_suitable(each))
-        place = next(others, None) if tenant.weight else None
+        place = next((each for each in self._places if each.has_room_for(tenant) and is_suitable(each)), None)
         if place is None:
             if not self._make_room(tenant):
-                return False
+                return
             place = self._start(tenant)
         place.tenants.add(tenant)
         place.unloaded.append(tenant)
         place.weight += tenant.weight
         tenant.places.append(place)
         if place.state is State.IDLE:
-            self.load_next(place)
-        return True
+            self.prepare(place)
 
-    def load_next(self, place: Place) -> None:
+    def prepare(self, place: Place) -> None:
+        """Have it close the data of the tenants that have left, or else load the next one."""
+        place.become(State.PREPARING)
+        if place.vacated:
+            request, place.vacated = Request.to("vacate", seats=place.vacated), []
+            place.warm.ask(request, partial(self._readied, place))
+            return
         tenant = place.unloaded.popleft()
         data = tenant.binding.data.absolute()
         if place.is_shared:
-            kept = [each.seat for each in place.tenants]
-            request = Request.to("seat", seat=tenant.seat, declaration=tenant.binding.declaration, data=data, kept=kept)
+            request = Request.to("seat", seat=tenant.seat, declaration=tenant.binding.declaration, data=data)
         else:
             request = Request.to("load", folder=place.warm.worker.folder, data=data)
-        place.become(State.PREPARING)
         place.warm.ask(request, partial(self._loaded, place, tenant))
-
-    def rest(self, place: Place) -> None:
-        place.become(State.IDLE)
-        if not self._sweep_timer:
-            self._sweep()
 
     def retire(self, place: Place) -> None:
         if self._places.pop(place, False) is False:
@@ -112,9 +110,17 @@ class Places:
 
     # Starting
 
+    def _weight_of(self, binding: Binding) -> float:
+        if self._store is None or binding.declaration is None:
+            return 1
+        weight = binding.data.stat().st_size / (self._limits.call_memory_mb * MB * DATA_PER_MEMORY)
+        return max(weight, 1 / SEATS) if weight < 1 / 2 else 1
+
     def _start(self, tenant: Tenant) -> Place:
-        place, binding = Place(is_shared=bool(tenant.weight)), tenant.binding
+        place, binding = Place(is_shared=tenant.shares), tenant.binding
         self._places[place] = None
+        if not self._sweep_timer:
+            self._sweep()
         grants: dict[str, Any] = {"package": binding.package, "read": [binding.data]}
         spawn = partial(Worker, self._config, Allowance.for_calls(self._limits))
         spawning = self._in_thread(partial(spawn, store=self._store) if place.is_shared else partial(spawn, **grants))
@@ -125,16 +131,16 @@ class Places:
         try:
             place.warm = WarmWorker(spawning.result(), on_lost=partial(self._lose, place))
         except Exception as error:
-            self._confined(place, error)
+            self._readied(place, error)
             return
         if place in self._places:
             place.is_spawned = True
-            place.warm.await_reply(partial(self._confined, place))
+            place.warm.await_reply(partial(self._readied, place))
         else:  # the pool has closed meanwhile
             place.warm.stop(closing())
             self._in_thread(place.warm.worker.close)
 
-    def _confined(self, place: Place, outcome: Outcome) -> None:
+    def _readied(self, place: Place, outcome: Outcome) -> None:
         if isinstance(outcome, Exception):
             tenants = list(place.tenants)
             self.retire(place)
@@ -152,8 +158,8 @@ class Places:
             self._on_free(place)
         elif place.is_shared and not place.warm.worker.spent:  # one damaged version must not cost the others theirs
             self._unseat(place, tenant)
-            self._on_free(place)
             self._fail([tenant], outcome)
+            self._on_free(place)
         else:
             self.retire(place)
             self._fail([tenant], outcome)
@@ -172,10 +178,10 @@ class Places:
         self._on_lost()
 
     def _unseat(self, place: Place, tenant: Tenant) -> None:
-        """A shared worker closes the tenant's data when it loads another's."""
         if tenant in place.tenants:
             place.tenants.remove(tenant)
             place.weight -= tenant.weight
+            place.vacated.append(tenant.seat)
             tenant.places.remove(place)
             if tenant in place.unloaded:
                 place.unloaded.remove(tenant)
@@ -189,29 +195,32 @@ class Places:
         if tenant.places:  # a worker that has just served is more useful where it is
             idle = [place for place in idle if now - place.since >= RECENT_SECONDS]
         if idle:
-            self.retire(min(reversed(idle), key=lambda place: (now - place.since < STALE_SECONDS, place.warm.calls)))
+            self.retire(min(reversed(idle), key=partial(_worth, now)))
         return bool(idle)
 
     def _dismiss_predecessors(self, tenant: Tenant) -> None:
         """A node that has moved to other data or code seldom calls the old again."""
-        since, node = time.monotonic() - RECENT_SECONDS, tenant.binding.node
-        for other in [each for each in self._tenants.values() if each.binding.node == node and each is not tenant]:
-            if other.called_at < since and not other.is_awaited:
-                for place in list(other.places):
-                    if place.is_shared:
-                        self._unseat(place, other)
-                    elif place.state is State.IDLE:
-                        self.retire(place)
+        node = tenant.binding.node
+        others = [each for each in self._tenants.values() if each.binding.node == node and each is not tenant]
+        self._dismiss(others, RECENT_SECONDS)
+
+    def _dismiss(self, tenants: list[Tenant], uncalled_seconds: float) -> None:
+        since = time.monotonic() - uncalled_seconds
+        for tenant in tenants:
+            for place in list(tenant.places) if tenant.called_at < since and not tenant.is_awaited else ():
+                if place.is_shared:
+                    self._unseat(place, tenant)
+                elif place.state is State.IDLE:
+                    self.retire(place)
 
     def _sweep(self) -> None:
-        """Dismiss the workers that nobody has called for a while, and come back for the next."""
-        self._sweep_timer = None
-        since = time.monotonic() - self._limits.idle_worker_seconds
-        for place in sorted(self._idle(), key=lambda place: place.since):
-            if place.since > since:
-                self._sweep_timer = asyncio.get_running_loop().call_later(place.since - since, self._sweep)
-                return
-            self.retire(place)
+        """Dismiss the tenants and the workers that nobody has called for a while."""
+        seconds = self._limits.idle_worker_seconds
+        self._dismiss(list(self._tenants.values()), seconds)
+        for place in self._idle():
+            if time.monotonic() - place.since > seconds:
+                self.retire(place)
+        self._sweep_timer = asyncio.get_running_loop().call_later(seconds / 10, self._sweep) if self._places else None
 
     def _idle(self) -> list[Place]:
         return [place for place in self._places if place.state is State.IDLE]
@@ -221,6 +230,10 @@ class Places:
         self._errands.add(errand)
         errand.add_done_callback(self._errands.discard)
         return errand
+
+
+def _worth(now: float, place: Place) -> tuple[bool, int, int]:
+    return now - place.since < STALE_SECONDS, len(place.tenants), place.warm.calls
 
 
 def closing() -> SandboxUnavailable:

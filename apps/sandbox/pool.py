@@ -24,7 +24,8 @@ from hns.i18n import gettext as _
 __all__ = ["Answer", "Binding", "Pool"]
 
 CORES = max(2, os.cpu_count() or 1)
-SHARE = max(4, CORES)  # the calls of one tool that run at once. Past one for each core, more only help if they hang
+# The calls of one tool that run at once. Past one for each core, more only help if they hang.
+SHARE = min(max(4, CORES), 16)
 PATIENCE_SECONDS = 0.05  # a queue that has not emptied for this long, or a call that lasts, is worth another worker
 REVIEW_SECONDS = 0.01
 TURN_SECONDS = 1  # how long a busy binding keeps its only worker while another binding has none
@@ -105,6 +106,7 @@ class Pool:
 
         lane.running += 1
         place.warm.calls += 1
+        place.lane = lane
         place.become(State.CALLED)
         place.warm.ask(call.request, answered, lane.tenant.seat if place.is_shared else None)
 
@@ -115,8 +117,8 @@ class Pool:
                 self._queued[lane] = self._queued.pop(lane)  # to the back
             self._places.retire(place)
             self._review()
-        elif place.unloaded:
-            self._places.load_next(place)
+        elif place.unloaded or place.vacated:
+            self._places.prepare(place)
         elif lanes := [each for each in self._queued if each.tenant in place.tenants and _may_run(each)]:
             lane = min(lanes, key=lambda each: each.running)
             call = lane.waiting.popleft()
@@ -125,16 +127,17 @@ class Pool:
                 self._queued[lane] = None
             self._run(lane, place, call)
         else:
-            self._places.rest(place)
+            place.become(State.IDLE)
 
     def _must_leave(self, place: Place) -> bool:
         warm = place.warm
         age = time.monotonic() - warm.started_at
         if warm.worker.spent or age > RECYCLE_SECONDS or (warm.calls >= RECYCLE_CALLS and not place.is_shared):
             return True
-        if not (warm.calls and self._places.are_all_taken):
+        if not (warm.calls and self._places.are_all_taken) or (place.is_shared and not self._places.are_all_shared):
             return False
-        someone_starves = any(lane.waiting and not lane.tenant.places for lane in self._queued)
+        unseated = (lane.tenant for lane in self._queued if lane.waiting and not lane.tenant.places)
+        someone_starves = any(not place.has_room_for(tenant) for tenant in unseated)
         return someone_starves and (age > TURN_SECONDS or all(len(each.places) > 1 for each in place.tenants))
 
     # Sharing the workers
@@ -184,4 +187,6 @@ def _may_run(lane: Lane) -> bool:
 
 
 def _is_held_up(place: Place, now: float) -> bool:
-    return place.state is State.CALLED and now - place.since >= PATIENCE_SECONDS
+    """Less patience is due to a call that has more of its kind behind it."""
+    patience = REVIEW_SECONDS if place.lane and place.lane.waiting else PATIENCE_SECONDS
+    return place.state is State.CALLED and now - place.since >= patience

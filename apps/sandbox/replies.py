@@ -34,7 +34,7 @@ class Problem(Shape):
 
 
 class Failure(Shape):
-    kind: Literal["error", "bug", "memory", "disk", "unsupported"]
+    kind: Literal["error", "bug", "memory", "size", "disk", "unsupported"]
     message: str = Field(default="", max_length=MAX_MESSAGE)
     wording: Wording | None = None  # of the message
     problems: list[Problem] = Field(default=[], max_length=10_000)

@@ -186,6 +186,7 @@ class Worker:
             "path": python.path,
             "package": self.folder and str(self.folder),
             "call_seconds": limits.call_seconds,
+            "reply_bytes": self.allowance.reply_bytes,
             "file_limits": {"max_cells": limits.max_cells, "max_unzipped_bytes": limits.max_unzipped_mb * MB},
             "confinement": {
                 "confined": config.confined,
@@ -221,6 +222,8 @@ class Worker:
             return self._broke(f"{failure.message} {remedy}" if failure.kind == "unsupported" else failure.message)
         if failure.kind == "memory":
             return self._broke(self.allowance.out_of_memory())
+        if failure.kind == "size":
+            return ScriptBroke(self.allowance.reply_too_large(), log=self._take_log())
         if failure.kind == "disk" and self.allowance.importing:
             return SandboxUnavailable(_("The data could not be written. The server's disk may be full."))
         if failure.kind == "error":
@@ -256,7 +259,8 @@ class Worker:
         return ScriptBroke(message, log=log) if self.ready else _not_started(f"{message}\n{log[-2000:]}".strip())
 
     def _take_log(self) -> str:
-        return self.process.log.take().replace(f"{self.folder}/", "") if self.process.log.size else ""
+        log = self.process.log.take() if self.process.log.size else ""
+        return log.replace(f"{self.folder}/", "") if log and self.folder else log
 
 
 def _never_ready() -> str:

@@ -12,7 +12,7 @@ from hns.worker import kernel, landlock, seccomp
 
 PR_SET_DUMPABLE, PR_SET_NO_NEW_PRIVS = 4, 38
 CAPABILITIES_VERSION = 0x20080522
-SEATS = 250  # the data versions that a shared worker may keep open
+SEATS = 256  # the data versions that a shared worker may keep open
 OPEN_FILES = 64 + SEATS
 
 

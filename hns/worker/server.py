@@ -31,10 +31,11 @@ class Requests:
     db: Database
     trail: Trail  # of the request in hand
 
-    def __init__(self, folder: Path | None, module_names: list[str], call_seconds: int) -> None:
+    def __init__(self, folder: Path | None, module_names: list[str], call_seconds: int, reply_bytes: int) -> None:
         self.folder = folder
         self.module_names = module_names
         self.call_seconds = call_seconds
+        self.reply_bytes = reply_bytes
         self._seats: dict[int, tuple[Package, Database]] = {}
         self._last_seat: int | None = None
 
@@ -48,11 +49,13 @@ class Requests:
         if data:
             self.package.settle(self.db)
 
-    def seat(self, seat: int, declaration: dict[str, Any], data: str, kept: list[int]) -> None:
-        """Take in one more node that has no code, and let go of those that are not `kept`."""
-        for gone in self._seats.keys() - kept:
-            self._seats.pop(gone)[1].close()
+    def seat(self, seat: int, declaration: dict[str, Any], data: str) -> None:
+        """Take in one more node that has no code."""
         self._seats[seat] = Package(Manifest.model_validate(declaration)), Database.open(Path(data))
+
+    def vacate(self, seats: list[int]) -> None:
+        for seat in self._seats.keys() & seats:
+            self._seats.pop(seat)[1].close()
 
     def describe(self) -> Any:
         tools = [tool.describe(AUTHOR) for tool in self.package.tools.values()]
@@ -102,7 +105,10 @@ class Requests:
             reply = {"failure": wire.plain(failures.describe(error, self.folder))}
         if trail := self.trail.as_json():
             reply["trail"] = wire.plain(trail)
-        return to_json({"id": request["id"], **reply})
+        encoded = to_json({"id": request["id"], **reply})
+        # The parent would end this worker for it, and other nodes may live here.
+        is_too_large = len(encoded) >= self.reply_bytes
+        return to_json({"id": request["id"], "failure": {"kind": "size"}}) if is_too_large else encoded
 
     def _turn_to(self, seat: int) -> None:
         """Only the node in hand keeps pages in memory: the system has them all in its own cache."""
@@ -135,7 +141,7 @@ def serve(opening: dict[str, Any], requests: BinaryIO, replies: BinaryIO) -> NoR
     send(wire.encode({"id": opening["id"], "value": None}))
 
     folder = Path(opening["package"]) if opening["package"] else None
-    handler = Requests(folder, opening["modules"], opening["call_seconds"])
+    handler = Requests(folder, opening["modules"], opening["call_seconds"], opening["reply_bytes"])
     for line in requests:
         send(handler.answer(line))
     os._exit(0)

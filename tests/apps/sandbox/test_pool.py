@@ -44,6 +44,9 @@ async def test_an_error_keeps_the_worker_and_a_bug_shows_its_traceback_to_editor
         pid = await server.run(PID)
         with pytest.raises(ScriptFailed, match=r"^Out of stock\.$"):
             await server.run("raise hns.Error('Out of stock.')")
+        with pytest.raises(ScriptFailed, match=r"larger than 1 MB.*HNS_MAX_RESULT_MB") as failure:
+            await server.run("print('last words'); result = 'x' * 2_000_000")
+        assert failure.value.log.startswith("last words")
         for bug in ("{}['margin']", "sys.exit('margin')", "def margin(): margin()\nmargin()"):
             with pytest.raises(ScriptFailed, match="unexpected error") as failure:
                 await server.run(f"print('before')\n{bug}")
@@ -71,11 +74,10 @@ async def test_what_a_tool_prints_goes_to_the_log_of_that_call(serve):
         ("import ctypes; ctypes.string_at(0)", "The tool crashed"),
         ("os._exit(0)", "The tool crashed"),
         ("while True: print('x' * 1000)", "printed more than 1 MB.*HNS_MAX_OUTPUT_MB"),
-        ("result = 'x' * 2_000_000", "larger than 1 MB.*HNS_MAX_RESULT_MB"),
         (FORGER + "while True: channel.write(b'x' * 9999)", "HNS_MAX_RESULT_MB"),
         (FORGER + "channel.close(); time.sleep(600)", "interfered"),
     ],
-    ids=["endless loop", "memory hog", "crash", "exit", "flood", "huge result", "endless reply", "closed channel"],
+    ids=["endless loop", "memory hog", "crash", "exit", "flood", "endless reply", "closed channel"],
 )
 def test_a_runaway_tool_gives_a_clear_error_and_the_next_call_works(serve, code, message):
     async def scenario():

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from apps.sandbox import places
+from apps.sandbox import places, pool
 from apps.sandbox.allowance import Allowance
 from apps.sandbox.errors import ScriptFailed
 from apps.sandbox.pool import Binding, Pool
@@ -47,7 +47,9 @@ class Shop:
 
 
 @pytest.fixture
-def shop(tmp_path):
+def shop(tmp_path, monkeypatch):
+    monkeypatch.setattr(pool, "TURN_SECONDS", 0)  # so that a worker that could be made to leave always is
+
     @asynccontextmanager
     async def shop(**limits):
         faults = []
@@ -87,7 +89,7 @@ async def test_one_worker_answers_for_many_nodes_each_from_its_own_data_and_by_i
 async def test_a_full_worker_is_joined_by_another_and_large_data_counts_for_more(shop, monkeypatch):
     async with shop() as shop:
         nodes = [shop.node(price) for price in range(5)]
-        monkeypatch.setattr(places, "ROOM_BYTES", nodes[0].data.stat().st_size * 3)
+        monkeypatch.setattr(places, "DATA_PER_MEMORY", nodes[0].data.stat().st_size * 3.5 / 2**30)
         assert [await shop.prices(node) for node in nodes] == [[price] for price in range(5)]
         assert sorted(len(place.tenants) for place in shop.pool._places._places) == [2, 3]
 
@@ -112,6 +114,17 @@ async def test_a_version_that_is_replaced_is_closed_and_can_come_back(shop, monk
         assert [tenant.binding for tenant in place.tenants] == [new]
         if os.getuid() == 0:  # a worker's descriptors are hidden from its own user
             assert opened_by(*shop.workers) & {old.data, new.data} == {new.data}
+
+
+@on_loop
+async def test_a_node_that_nobody_calls_leaves_a_worker_that_others_keep_busy(shop, monkeypatch):
+    async with shop(idle_worker_seconds=1) as shop, asyncio.timeout(60):
+        forgotten, called = shop.node(1), shop.node(2)
+        await shop.prices(forgotten, called)
+        while forgotten in shop.pool._places._tenants:
+            assert await shop.prices(called) == [2]
+            await asyncio.sleep(0.05)
+        assert await shop.prices(forgotten) == [1]
 
 
 @on_loop
