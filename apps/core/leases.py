@@ -17,7 +17,7 @@ from celery import current_app
 from django.conf import settings
 from django.core.exceptions import ObjectDoesNotExist
 from django.db import DatabaseError, connection, transaction
-from django.db.models import Q, QuerySet
+from django.db.models import Case, Q, QuerySet, When
 from django.utils import timezone
 
 from apps.core import revision, waiting
@@ -29,6 +29,7 @@ L = TypeVar("L", bound=Leased)
 
 LEASE = timedelta(seconds=settings.HNS_LEASE_SECONDS)
 RESEND_AFTER = LEASE / 3
+ON_ITS_WAY = timedelta(seconds=2)
 RETRY_AFTER = timedelta(seconds=2)
 MAX_ATTEMPTS = 3
 # Few: while one slot is free a whole backlog is in turn, and whatever ends sends the next.
@@ -77,7 +78,8 @@ def pass_turn(rows: LeasedQuerySet) -> None:
     """
 
     def choose() -> None:
-        _send_again(list(rows.claimable().in_turn().order_by("sent_at", "pk")[:1]))
+        is_on_its_way = Case(When(sent_at__gt=timezone.now() - ON_ITS_WAY, then=True), default=False)
+        _send_again(list(rows.claimable().in_turn().order_by(is_on_its_way, "pk")[:1]))
 
     transaction.on_commit(choose, robust=True)
 

@@ -97,6 +97,7 @@ async def run(stage: Stage, seconds: float) -> None:
     )
     for tally in tallies:
         _judge(stage, tally)
+    stage.expect(any(tally.scheduled for tally in tallies), "scheduled versions came into force")
     errors = sum((tally.errors for tally in tallies), Counter())
     stage.expect(
         # A worker may have calls of several nodes in hand, but no more than there are connections.

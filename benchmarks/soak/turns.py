@@ -10,6 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from itertools import count
 from statistics import median
+from threading import Event
 from typing import Any
 
 import httpx2
@@ -22,6 +23,7 @@ from tests.support import models
 BACKLOG = 500
 SETTINGS = {"HNS_MAX_WAITING_IMPORTS": str(BACKLOG), "HNS_MAX_WAITING_JOBS": str(BACKLOG)}
 CONNECTIONS, SAMPLES, TIMES_ALLOWED = 8, 5, 5
+SPINNERS = {"quiet": 0, "busy": os.cpu_count() or 1}
 ROWS, MODEL_SECONDS = 1000, 0.25
 
 
@@ -104,52 +106,61 @@ def run(stage: Stage) -> None:
         model.behave = _quote
         provider = {"name": "local", "kind": "openai", "base_url": model.url, "api_key": models.KEY}
         checked(stage.api.post("providers/", json=provider))
-        for machine, spinners in {"quiet": 0, "busy": os.cpu_count() or 1}.items():
-            for kind in (Uploads, Jobs):
-                trial = kind(stage, f"{kind.__name__.lower()}-{machine}", clients)
-                with _spinning(spinners):
-                    _time(stage, trial, machine)
-                deleted = stage.api.delete(f"pipelines/{trial.crowded}/")  # the rest would take minutes
-                assert deleted.is_success, deleted.text
+        for kind in (Uploads, Jobs):
+            _time(stage, trial := kind(stage, kind.__name__.lower(), clients))
+            deleted = stage.api.delete(f"pipelines/{trial.crowded}/")  # the rest would take minutes
+            assert deleted.is_success, deleted.text
     stage.expect("database is locked" not in stage.installation.output, "the database was never found locked")
 
 
-def _time(stage: Stage, trial: Trial, machine: str) -> None:
-    numbers, verdicts, sent = count(1), [], []
+def _time(stage: Stage, trial: Trial) -> None:
+    """While the backlog arrives and once it is whole; then with every core kept busy, as she goes on sending."""
+    numbers, verdicts, sent, refusals, is_over = count(1), [], [], [], Event()
 
     def seconds() -> float:
         started = time.perf_counter()
         verdicts.append(trial.is_served(next(numbers)))
         return time.perf_counter() - started
 
-    def flood(connection: int) -> httpx2.Response:
-        """Until it is refused."""
-        for number in range(1, BACKLOG):
-            if (response := trial.send(connection, number)).status_code not in (200, 202):
-                break
-            sent.append((response.json()["url"], number))
-        return response
+    def sample(machine: str) -> list[float]:
+        with _spinning(SPINNERS[machine]):
+            return [seconds() for _ in range(SAMPLES)]
+
+    def flood(connection: int) -> None:
+        number = 1
+        while not is_over.is_set():
+            if (response := trial.send(connection, number)).is_success:
+                sent.append((response.json()["url"], number))
+                number += 1
+            else:
+                refusals.append(response)
+                time.sleep(0.5)
 
     seconds()  # the first starts workers
-    usual = median(seconds() for _ in range(SAMPLES))
+    usual, arriving = {machine: median(sample(machine)) for machine in SPINNERS}, []
     with ThreadPoolExecutor(CONNECTIONS) as threads:
-        floods, timings = [threads.submit(flood, connection) for connection in range(CONNECTIONS)], []
-        while not any(each.done() for each in floods):
-            timings.append(seconds())
-    timings += [seconds() for _ in range(SAMPLES)]
-    stage.expect(
-        all(verdicts) and max(timings) <= usual * TIMES_ALLOWED,
-        f"on a {machine} machine, {trial.name} takes {usual:.2f} s, and behind {BACKLOG}: "
-        f"median {median(timings):.2f} s, worst of {len(timings)} {max(timings):.2f} s",
-    )
+        floods = [threads.submit(flood, connection) for connection in range(CONNECTIONS)]
+        try:
+            while not refusals and len(sent) < 2 * BACKLOG and not any(each.done() for each in floods):
+                arriving.append(seconds())
+            behind = {"quiet": arriving + sample("quiet"), "busy": sample("busy")}
+        finally:
+            is_over.set()
+    for each in floods:
+        each.result()
 
-    refusals = [each.result() for each in floods]
-    is_bounded = all(each.status_code == 429 and trial.limit in each.text for each in refusals)
+    for machine, timings in behind.items():
+        stage.expect(
+            all(verdicts) and max(timings) <= usual[machine] * TIMES_ALLOWED,
+            f"on a {machine} machine, {trial.name} takes {usual[machine]:.2f} s, and behind {BACKLOG}: "
+            f"median {median(timings):.2f} s, worst of {len(timings)} {max(timings):.2f} s",
+        )
+    is_bounded = {(each.status_code, trial.limit in each.text) for each in refusals} == {(429, True)}
     first = [trial.is_right(checked(trial.greedy.get(url)), number) for url, number in sent[:50]]
     stage.expect(
         is_bounded and len(sent) >= BACKLOG and True in first and False not in first,
-        f"{len(sent)} were taken before a 429 named {trial.limit}; of the first 50, {first.count(True)} had ended "
-        f"rightly and {first.count(False)} wrongly",
+        f"{len(sent)} were taken, and {len(refusals)} got a 429 that names {trial.limit}; of the first 50, "
+        f"{first.count(True)} had ended rightly and {first.count(False)} wrongly",
     )
 
 
