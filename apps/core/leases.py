@@ -8,9 +8,10 @@ import logging
 import threading
 import uuid
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import timedelta
+from itertools import islice
 from typing import Any, TypeVar
 
 from celery import current_app
@@ -32,8 +33,7 @@ RESEND_AFTER = LEASE / 3
 ON_ITS_WAY = timedelta(seconds=2)
 RETRY_AFTER = timedelta(seconds=2)
 MAX_ATTEMPTS = 3
-# Few: while one slot is free a whole backlog is in turn, and whatever ends sends the next.
-SWEPT_AT_ONCE = 16
+SWEPT_AT_ONCE = 16  # whatever ends sends the next
 
 
 class LeaseLost(Exception):
@@ -106,7 +106,7 @@ def work_on(label: str, pk: int) -> None:
 @contextmanager
 def holding(row: Leased) -> Iterator[None]:
     """The locked transaction in which a worker publishes. Raises LeaseLost unless the row is still its own."""
-    with _turn_of(row), revision.locked():
+    with revision.turn_of(_person(row)), revision.locked():
         if not _held(row).exists():
             raise LeaseLost
         yield
@@ -130,7 +130,11 @@ def sweep() -> None:
     is_overdue = Q(sent_at=None) | Q(sent_at__lt=timezone.now() - RESEND_AFTER)
     for work in _registry.values():
         overdue = work.model.objects.claimable().filter(is_overdue).in_turn()
-        _send_again(list(filter(_is_next, overdue.order_by("sent_at", "pk")[:SWEPT_AT_ONCE])))
+        # One for each person: the others would most often take the lock only to find their slot gone.
+        firsts: dict[object, Leased] = {}
+        for row in overdue.order_by("pk"):
+            firsts.setdefault(_person(row) or row, row)
+        _send_again(list(islice(filter(_is_next, firsts.values()), SWEPT_AT_ONCE)))
 
 
 def _send_again(rows: list[Leased]) -> None:
@@ -151,7 +155,7 @@ def _claim(work: Work, pk: int) -> Leased | None:
     # First without the lock: a backlog's messages would each take it only to find that their row is not next.
     if (seen := work.model.objects.claimable().filter(pk=pk).first()) is None or not _is_next(seen):
         return None
-    with _turn_of(seen), revision.locked():
+    with revision.turn_of(_person(seen)), revision.locked():
         row: Leased | None = work.model.objects.claimable().filter(pk=pk).first()
         if row is None or not row.is_next():
             return None
@@ -196,8 +200,8 @@ def _heartbeat(row: Leased) -> Iterator[None]:
         done.set()
 
 
-def _turn_of(row: Leased) -> AbstractContextManager[object]:
-    return revision.turn_of(getattr(row, "user_id", None))
+def _person(row: Leased) -> int | None:
+    return getattr(row, "user_id", None)
 
 
 def _same(row: Leased) -> QuerySet[Leased]:

@@ -77,7 +77,8 @@ def hand_in_files(
             _require_room(actor, len(runs))
             for run in runs:
                 run.save()
-            leases.send(runs[0])
+            if node.imports.pending().last() == runs[0]:  # or else the one before it will
+                leases.send(runs[0])
     return runs
 
 

@@ -209,5 +209,8 @@ def _take_turn(conversation: Conversation, *, title: str) -> None:
 def _queue(job: Job, attachments: Sequence[Attachment]) -> Job:
     job.save()
     job.attachments.add(*attachments, bulk=False)
-    leases.send(job)
+    # Behind a backlog of its own it is sent when its turn comes. A message now would only be in others' way.
+    alike = {"user": job.user_id, "pipeline": job.pipeline_id, "batch__isnull": job.batch is None, "caller": None}
+    if job.caller_id or Job.objects.pending().filter(**alike).count() <= settings.HNS_QUEUE_SLOTS["jobs"]:
+        leases.send(job)
     return job

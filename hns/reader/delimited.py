@@ -15,7 +15,7 @@ from hns.i18n import gettext as _
 from hns.reader.books import NO_SEPARATOR, Book, BrokenLine, Chunk, EvenRows, Rows, Sheet
 from hns.reader.mixed import refuse_mixed
 from hns.reader.places import FAR
-from hns.reader.text_limits import MAX_LINE_BYTES, check_lines
+from hns.reader.text_limits import MAX_LINE_BYTES, check_lines, estimate
 from hns.reader.values import Raw
 
 if TYPE_CHECKING:
@@ -89,8 +89,8 @@ class TextSheet(Sheet):
 
     def check_size(self, data: bytes) -> None:
         """A file that may have too many cells is cut once for nothing, rather than refused after a long import."""
-        most = self._book.max_cells
-        if len(data) > most and data.count(self.separator.encode()) + data.count(b"\n") > most:
+        cells = estimate(lambda part: part.count(self.separator.encode()) + part.count(b"\n"), data)
+        if cells > self._book.max_cells:
             deque(self._pieces(), maxlen=0)
 
     def _pieces(self) -> Iterator[Rows]:

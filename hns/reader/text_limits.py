@@ -1,5 +1,7 @@
 """Text that is no table, and would be slow to read as one, is refused from its bytes: before any is decoded or cut."""
 
+from collections.abc import Callable
+
 from hns.errors import Error, problem
 from hns.i18n import gettext as _
 
@@ -7,38 +9,42 @@ MAX_LINE_MB = 1
 MAX_LINE_BYTES = MAX_LINE_MB * 2**20
 MAX_EMPTY_LINES = 1_048_576  # a whole sheet of Excel, which saves every row that was ever formatted
 
+_ENDS = (b"\n", b"\r")
 _NO_VALUE = b' \t;,|"\r\n\0'  # with the zeros of UTF-16, so that the encoding does not matter
+_SAMPLED = 64  # one part in so many
 
 
 def check_lines(data: bytes) -> None:
-    if len(data) > min(MAX_LINE_BYTES, MAX_EMPTY_LINES):
-        counts = {end: data.count(end) if end in data else 0 for end in (b"\n", b"\r")}
-        end = max(counts, key=counts.__getitem__)
-        _check_lengths(data, end)
-        if counts[end] > MAX_EMPTY_LINES:
-            _check_empty_lines(data, end, counts[end])
-
-
-def _check_lengths(data: bytes, end: bytes) -> None:
-    start = 0
-    while len(data) - start > MAX_LINE_BYTES:
-        last = max(data.rfind(each, start, start + MAX_LINE_BYTES + 1) for each in (b"\n", b"\r"))
-        if last < 0:
-            cause = _(
-                "The line is longer than %(limit)d MB, so the file is not a table with one row on each line. "
-                "Check that it is the right file, or export it again."
-            )
-            raise Error.listing([problem(cause % {"limit": MAX_LINE_MB}, cell=str(data.count(end, 0, start) + 1))])
-        start = last + 1
-
-
-def _check_empty_lines(data: bytes, end: bytes, lines: int) -> None:
-    """Some programs leave an empty line after each row: those are not counted."""
-    marks = bytes(byte if byte in end else ord("x") for byte in range(256))
-    filled = data.translate(marks, _NO_VALUE.replace(end, b"")).count(b"x" + end)
-    if lines - 2 * filled > MAX_EMPTY_LINES:
+    _check_lengths(data)
+    if estimate(_spare_lines, data) > MAX_EMPTY_LINES // 2 and _spare_lines(data) > MAX_EMPTY_LINES:
         cause = _(
             "The file has more than %(limit)d lines that are empty or hold only separators. "
             "Delete them, or export it again."
         )
         raise Error(cause % {"limit": MAX_EMPTY_LINES})
+
+
+def estimate(count: Callable[[bytes], int], data: bytes) -> int:
+    """From stretches taken all along, so that an ordinary file does not pay for a count."""
+    return count(b"".join(data[start : start + 256] for start in range(0, len(data), 256 * _SAMPLED))) * _SAMPLED
+
+
+def _check_lengths(data: bytes) -> None:
+    start = 0
+    while len(data) - start > MAX_LINE_BYTES:
+        last = max(data.rfind(end, start, start + MAX_LINE_BYTES + 1) for end in _ENDS)
+        if last < 0:
+            cause = _(
+                "The line is longer than %(limit)d MB, so the file is not a table with one row on each line. "
+                "Check that it is the right file, or export it again."
+            )
+            number = max(data.count(end, 0, start) for end in _ENDS) + 1
+            raise Error.listing([problem(cause % {"limit": MAX_LINE_MB}, cell=str(number))])
+        start = last + 1
+
+
+def _spare_lines(data: bytes) -> int:
+    """The empty ones, less one for each that is filled: some programs leave an empty line after each row."""
+    lines, end = max((data.count(end), end) for end in _ENDS)
+    marks = (b"x" * ord(end) + end).ljust(256, b"x")
+    return lines - 2 * data.translate(marks, _NO_VALUE.replace(end, b"")).count(b"x" + end)

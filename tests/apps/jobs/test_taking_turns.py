@@ -75,3 +75,15 @@ def test_one_person_may_have_only_so_many_jobs_waiting(pipeline, llm, member, ed
     workers.settle()
 
     assert member.launch()["status"] == "succeeded"
+
+
+def test_a_long_backlog_sends_few_messages_and_ends_in_order(pipeline, member, settings, workers, monkeypatch):
+    settings.HNS_QUEUE_SLOTS = settings.HNS_QUEUE_SLOTS | {"jobs": 1}
+    monkeypatch.setattr(leases, "send", (sent := []).append)
+    ids = [member.launch(wait=0)["id"] for _ in range(3)]
+    assert [job.pk for job in sent] == ids[:1]
+
+    for job in sent:  # it grows
+        leases.work_on("jobs.job", job.pk)
+
+    assert list(Job.objects.filter(result="succeeded").order_by("ended_at").values_list("pk", flat=True)) == ids
