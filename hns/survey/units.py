@@ -20,6 +20,10 @@ _UNIT = re.compile(rf"(?:en |in )?({_MEASURE}(?: ?{_RATE})?|{_RATE})", re.IGNORE
 _ENDING = re.compile(
     rf"(?:\(|\[|\b(?:en|in) )({_MEASURE}(?: ?{_RATE})?|{_RATE})[)\]]?$|(?<!\d) ([€$£](?: ?(?:ht|ttc))?)$", re.I
 )
+_PHYSICAL = (
+    r"[km]?g|t|lbs?|oz|(?:kilo|gram(?:me)?|ton(?:ne)?|lit(?:re|er)|m[eè]t(?:re|er)|heure|hour)s?"
+    r"|[cmk]?m[²³23]?|[hcdm]?[lL]|ha|ft|h|min|k?Wh?|V|°C"
+)
 _TYPED = re.compile(r"[^\d\s.,'’()+\-−–]+")
 _TYPED_SAMPLES = 500
 
@@ -33,6 +37,11 @@ class Measure(NamedTuple):
 
 def is_unit(header: str) -> bool:
     return bool(_UNIT.fullmatch(header.strip("()[] "))) and not _is_a_size(header)
+
+
+def names_a_measure(unit: str) -> bool:
+    """Whether "kg" or "€ HT / m²" speaks of what is weighed or measured, rather than counted."""
+    return bool(re.search(rf"(?<![^\s/(\d])(?:{_PHYSICAL})(?![\w'’])", unit, re.IGNORECASE))
 
 
 def _is_a_size(header: str) -> bool:

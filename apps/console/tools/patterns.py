@@ -14,6 +14,7 @@ from django_stubs_ext import StrOrPromise
 from apps.console.tools import lookups
 from apps.console.tools.guessing import Candidate, Lookup, likeness
 from hns.declared.package import Declared
+from hns.survey.units import names_a_measure
 
 Json = dict[str, Any]
 
@@ -53,7 +54,7 @@ def _price(chosen: Chosen, _package: Declared) -> Json:
     reference, quantity = pgettext("name", "reference"), pgettext("name", "quantity")
     product, unit = pgettext("name", "product"), pgettext("name", "unit_price")
     products = chosen["products"]
-    parameters = {reference: products.parameter("reference"), quantity: {"type": "integer", "min": 1, "default": 1}}
+    parameters = {reference: products.parameter("reference"), quantity: _quantity(chosen)}
     steps, rates = [products.find(product, {"reference": f"= {reference}"})], []
     if discounts := chosen.get("discounts"):
         customer, account = pgettext("name", "customer"), pgettext("name", "account")
@@ -70,7 +71,6 @@ def _price(chosen: Chosen, _package: Declared) -> Json:
         rates.append(f"{discount}.{discounts['rate']}")
     if breaks := chosen.get("breaks"):
         tier = pgettext("name", "tier")
-        parameters[quantity]["unit"] = breaks.columns["least"].unit
         steps.append(breaks.find_band(tier, "least", quantity, "<=", {"reference": f"= {reference}"}))
         rates.append(f"{tier}.{breaks['rate']}")
     # A file that writes 5 for 5 % would give a negative price.
@@ -78,8 +78,15 @@ def _price(chosen: Chosen, _package: Declared) -> Json:
     steps += [{"check": f"{rate} < 1", "message": mistaken} for rate in rates]
     price = " * ".join([f"{product}.{products['price']}", *(f"(1 - {rate})" for rate in rates)])
     steps.append({"name": unit, "formula": f"ROUND({price}, 2)" if rates else price})
-    total = f"{unit} * {quantity}" if rates else f"ROUND({unit} * {quantity}, 2)"
+    total = f"ROUND({unit} * {quantity}, 2)"
     return {"parameters": parameters, "steps": steps, "returns": {unit: unit, "total": total}}
+
+
+def _quantity(chosen: Chosen) -> Json:
+    """Whole, unless the breaks or the price are by weight or another measure."""
+    unit = chosen["breaks"].columns["least"].unit if "breaks" in chosen else ""
+    is_measured = names_a_measure(unit or chosen["products"].columns["price"].unit)
+    return {"type": "number" if is_measured else "integer", "min": 0 if is_measured else 1, "default": 1, "unit": unit}
 
 
 def _grid(chosen: Chosen, _package: Declared) -> Json:

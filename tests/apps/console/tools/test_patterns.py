@@ -1,5 +1,7 @@
 """Each pattern, left to its own guesses, gives the right answer."""
 
+from copy import deepcopy
+
 import pytest
 import tomli_w
 from django.utils import translation
@@ -87,3 +89,39 @@ def test_between_two_prices_it_does_not_choose():
     [form] = lookup_forms(PATTERNS["price"], Declared(Manifest.model_validate(declaration)), {})
 
     assert form.errors == {"price": ["Choose one."]}
+
+
+def by_volume(folder, breaks, price_unit="", **least):
+    declaration = quarry.declaration("catalogue", "paliers")
+    tables = deepcopy(declaration["tables"])
+    tables["catalogue"]["columns"]["prix"]["unit"] = price_unit
+    tables["paliers"]["columns"]["seuil"] |= least
+    tools = made("breaks", Declared(Manifest.model_validate(declaration | {"tables": tables})))
+    rows = [FILES["paliers"][0], *map(list, zip(breaks, ["0%", "10%"], strict=True))]
+    toml = tomli_w.dumps({"files": declaration["files"], "tables": tables, "tools": tools})
+    return Served(folder, toml, catalogue=FILES["catalogue"], paliers=rows)
+
+
+@pytest.mark.parametrize("units", [{"unit": "kg"}, {"price_unit": "€ HT/m²"}])
+def test_what_is_measured_is_sold_by_fractions_to_the_cent(tmp_path, units):
+    call = by_volume(tmp_path, ["0", "10"], **units)
+
+    totals = [call("volume_price", reference="S2", quantity=each)["total"] for each in ("0.5", "9.9", "10.5")]
+
+    assert totals == ["4.98", "98.51", "94.08"]
+
+
+@pytest.mark.parametrize(("first", "total"), [("1-9 kg", None), ("1 to < 10 kg", "117.80")])
+def test_a_weight_between_two_bands_has_no_price(tmp_path, first, total):
+    call = by_volume(tmp_path, [first, "10-49 kg"], type="band", unit="kg")
+
+    if total:
+        assert call("volume_price", reference="G1", quantity="9.5")["total"] == total
+    else:
+        assert "1-9 kg | 10-49 kg" in call.error("volume_price", reference="G1", quantity="9.5")
+
+
+def test_pieces_stay_whole(tmp_path):
+    call = by_volume(tmp_path, ["1", "10"], price_unit="€ l’unité")
+
+    assert "quantity" in call.error("volume_price", reference="G1", quantity=2.5)
