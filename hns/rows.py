@@ -21,6 +21,7 @@ class Column:
     """
 
     is_restricted = False  # hns.toml keeps it for an audience
+    unit = ""  # that hns.toml gives it, and that may follow its numbers
 
     def __init__(
         self,

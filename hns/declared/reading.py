@@ -55,6 +55,6 @@ def _field(column: Column, has_whole_key: bool) -> Any:
         section=column.section,
         fill_down=column.fill_down,
     )
-    cells.is_restricted = column.only_for is not None
+    cells.is_restricted, cells.unit = column.only_for is not None, column.unit
     annotation = Annotated[kind | None if column.may_be_blank else kind, cells]  # type: ignore[valid-type]
     return (annotation, None) if column.optional else annotation

@@ -14,7 +14,7 @@ from hns.money import DIGITS
 from hns.phrases import joined
 from hns.reader.cells import Cell, Strip
 from hns.reader.converters import SHORTENED, Converter, Habits, lost_digits
-from hns.reader.numbers import ALL_ONES, Written, marks_in, read_number, shapes_of
+from hns.reader.numbers import ALL_ONES, Written, marks_in, read_number, shapes_of, without_unit
 from hns.reader.values import ERROR_TEXT, JOINT, Raw, Refusal, refuse, unreadable
 
 _FLOATS = SchemaValidator(core_schema.list_schema(core_schema.float_schema()))
@@ -28,6 +28,7 @@ class Number(Converter):
         self.is_whole = field.kind is int
         self.is_exact = field.kind is not float
         self.is_key = field.column.key
+        self.unit = field.column.unit
         self.habits = habits
         self.currency = ""
         self.proven: set[str] = set()
@@ -126,7 +127,7 @@ class Number(Converter):
         raise refuse(_("“%(value)s” has more digits than the 15 that can be kept exactly. Round it."), value)
 
     def _read(self, text: str, cell: Cell, strip: Strip) -> Decimal:
-        written = read_number(text)
+        written = read_number(without_unit(text, self.unit))
         if written is None:
             if ERROR_TEXT.fullmatch(text):
                 raise unreadable(text)
@@ -147,7 +148,9 @@ class Number(Converter):
             return written.mark or "."
         if self.assumed is None:
             # The rows at hand nearly always settle it; late_problems catches a column that changes its mind.
-            near = self.proven or marks_in(strip.values)
+            near = self.proven or marks_in(without_unit(raw, self.unit) for raw in strip.values)
+            if len(near) != 1 and without_unit(cell.text, self.unit) != cell.text:
+                raise _open_mark(cell)  # find_mark sees no number here, and would go by the separator alone
             self.assumed = (min(near) if len(near) == 1 else self.habits.find_mark(cell.column - 1), cell)
         if not self.assumed[0]:
             raise _open_mark(cell)

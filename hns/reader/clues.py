@@ -9,7 +9,7 @@ from functools import cached_property
 from itertools import islice, takewhile
 
 from hns.reader.books import Sheet
-from hns.reader.kinds import Kind, kind_of
+from hns.reader.kinds import Kind
 from hns.reader.labels import Label, label_of
 from hns.reader.lines import Line, Window
 from hns.reader.shape import Shape
@@ -74,7 +74,7 @@ class Clues:
         """What is neither an amount nor a dash."""
         wordy = self.shape.wordy
         readable = ((column, raw) for column, raw in self.own.items() if not is_unreadable(raw))
-        found = {at: show(raw) for at, raw in readable if at in wordy or kind_of(raw) is not Kind.NUMBER}
+        found = {at: show(raw) for at, raw in readable if at in wordy or self.shape.kind_at(at, raw) is not Kind.NUMBER}
         return {column: text for column, text in found.items() if text not in DASHES}
 
     @cached_property

@@ -36,6 +36,7 @@ _SHORTHANDS = [
     (re.compile(r"(.{0,30}\d[.,])--?(\D{0,12})"), r"\g<1>00\2"),  # 12.– CHF
     (re.compile(r"- {1,9}([€$£])|([€$£]) {0,9}-"), r"0\1\2"),  # zero, as Excel exports it from an accounting format
 ]
+_WITH_UNIT = re.compile(r"(?P<number>[-+−]?[\d.,'’\s]{0,60}\d)\s?(?P<unit>[^\d\s.,].{0,30})")
 _SIGNS = re.compile(r"[-+()%]")
 _GROUPED = r"(?:\d*|[1-9]\d{0,2}(?P<group>[%s' ])\d{3}(?:(?P=group)\d{3})*)"
 _UNDER_MARK = {
@@ -94,6 +95,20 @@ def read_number(text: str) -> Written | None:
             whole = parts["whole"].replace(parts["group"] or " ", "")
             readings[mark] = Decimal(f"{sign}{whole or 0}.{parts['part'] or ''}e{power}")
     return Written(readings, currency) if readings else None
+
+
+def split_unit(raw: Raw) -> tuple[str, str]:
+    """The number and the word after it in "0,61 kg". Both are empty for another value, such as an amount of money."""
+    match = _WITH_UNIT.fullmatch(raw) if type(raw) is str else None
+    if match is None or read_number(raw) or not read_number(match["number"]):
+        return "", ""
+    return match["number"], match["unit"]
+
+
+def without_unit(raw: Raw, unit: str) -> Raw:
+    """Only that very unit is dropped: 500 g must not be read as 500 kg."""
+    number, typed = split_unit(raw if unit else "")
+    return number if typed and typed.lower() == unit.lower() else raw
 
 
 def shapes_of(text: str, *, keep_zeros: bool = False) -> list[str]:

@@ -67,9 +67,7 @@ class Screen:
         self._seen = range(span.start, max(columns) + 1)
         self._window = Window(self.chunks(), Area(left=span.start, right=max(span.stop - 1, *columns)), unseen)
         self._shape = shape = Shape(columns, self.declared, self._window.below(self.area.top - 1))
-        context = Context(
-            self.sheet, self._window, shape, Ledger(self.chunks(), shape.amounts, self.mark_of), self.needed
-        )
+        context = Context(self.sheet, self._window, shape, Ledger(self.chunks(), shape, self.mark_of), self.needed)
         self._classifier = Classifier(
             context, self.header, self.names, self._read, self.answers, bool(self.section_count), self.is_surveying
         )

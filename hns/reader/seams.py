@@ -71,7 +71,7 @@ class Seams:
             return False
         if row.shape.is_named(line) or row.label is Label.CERTAIN or row.has_formula:
             return False
-        if {*map(kind_of, line.own.values())} != {Kind.TEXT}:
+        if any(row.shape.kind_at(column, raw) is not Kind.TEXT for column, raw in line.own.items()):
             return _is_apart(row) and self._heads_another_grid(row, below)
         strangers = {line.own[column] for column in row.misfits if not _comes_again(row, column)}
         goes_on = not row.shape.misfits(below)

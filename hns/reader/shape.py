@@ -10,6 +10,7 @@ from hns.fields import Field
 from hns.reader.kinds import Kind, kind_of, stands_for_a_value, usual_kind
 from hns.reader.labels import label_of
 from hns.reader.lines import Line
+from hns.reader.numbers import without_unit
 from hns.reader.values import DASHES, Raw, is_unreadable, looks_like_a_code, show
 from hns.text import fold
 
@@ -31,6 +32,7 @@ class Shape:
     def __init__(self, columns: Collection[int], declared: Mapping[int, Field], lines: Iterable[Line]) -> None:
         self.columns = sorted(columns)
         self._declared = declared
+        self.units = {column: field.column.unit for column, field in declared.items()}
         first = list(islice(lines, _SAMPLED_ROWS * 3))
         self.sample = _first_block(first, least_cells=min(len(columns), 2))
         self.values = {at: [line.cells[at] for line in self.sample if at in line.cells] for at in self.columns}
@@ -82,12 +84,15 @@ class Shape:
     def _is_dashed_out(self, column: int, line: Line) -> bool:
         return line.cells[column] in DASHES and self.kinds[column] is Kind.TEXT and column not in self._dashed
 
+    def kind_at(self, column: int, raw: Raw) -> Kind:
+        return kind_of(without_unit(raw, self.units.get(column, "")))
+
     def misfits(self, line: Line) -> list[int]:
         """The columns of numbers or dates in which this row has something else."""
         return [
             column
             for column, raw in line.own.items()
-            if self.kinds.get(column, Kind.TEXT) not in (Kind.TEXT, Kind.TRUTH, kind_of(raw))
+            if self.kinds.get(column, Kind.TEXT) not in (Kind.TEXT, Kind.TRUTH, self.kind_at(column, raw))
             and not self._says_nothing(column, raw)
         ]
 

@@ -9,7 +9,8 @@ from typing import NamedTuple
 
 from hns.reader.books import Chunk
 from hns.reader.lines import Line
-from hns.reader.numbers import read_number
+from hns.reader.numbers import read_number, without_unit
+from hns.reader.shape import Shape
 from hns.reader.values import Raw
 
 REMEMBERED_GROUPS = 20
@@ -51,9 +52,9 @@ class Ledger:
     Most tables never ask, and so pay nothing.
     """
 
-    def __init__(self, chunks: Iterator[Chunk], columns: Sequence[int], mark_of: Callable[[int], str]) -> None:
+    def __init__(self, chunks: Iterator[Chunk], shape: Shape, mark_of: Callable[[int], str]) -> None:
         self._chunks = chunks
-        self._columns = columns
+        self._columns, self._units = shape.amounts, shape.units
         self._mark_of = mark_of
         self._values: dict[int, Sequence[Raw]] = {}  # of the chunk at hand
         self._top = self._end = self.position = 0
@@ -124,7 +125,7 @@ class Ledger:
                 return float(raw.replace(",", "."))
             except ValueError:
                 pass
-        written = read_number(raw.strip()) if raw else None
+        written = read_number(without_unit(raw.strip(), self._units.get(column, ""))) if raw else None
         if written is None:
             return None
         return float(written.readings[(self._mark_of(column) if written.is_open else written.mark) or "."])

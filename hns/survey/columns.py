@@ -12,13 +12,14 @@ from hns.manifest.tables import Column, ColumnType
 from hns.reader.books import Sheet, listed
 from hns.reader.kinds import Kind, kind_of, stands_for_a_value, usual_kind
 from hns.reader.names import LEVEL
+from hns.reader.numbers import split_unit
 from hns.reader.places import Place, letters
 from hns.reader.values import DASHES, DITTOS, Raw, is_unreadable, show
 from hns.survey import names
 from hns.survey.body import Body
 from hns.survey.kinds import types_to_try
 from hns.survey.plan import ColumnPlan
-from hns.survey.units import Measure, is_unit, measure_of
+from hns.survey.units import Measure, is_unit, measure_of, typed_units
 from hns.text import fold, squeeze
 
 MAX_HEADER = 480  # characters
@@ -119,6 +120,9 @@ def guess_values(
     is_first: bool = False,
 ) -> Guess:
     filled = [raw for raw in cells if raw not in ("", *DITTOS) and not is_unreadable(raw)]
+    units = typed_units(raw for raw in filled if not stands_for_a_value(raw))
+    if len(units) == 1:
+        filled = [split_unit(raw)[0] or raw for raw in filled]
     valued = [raw for raw in filled[:: len(filled) // _SAMPLES + 1] if not stands_for_a_value(raw)]
     coded = sheet.marked("code")
     has_zeros = any(type(raw) is str and _LEADING_ZERO.match(raw) for raw in filled) or any(
@@ -132,7 +136,10 @@ def guess_values(
             guess.words = list(words)
         elif is_first:
             guess.types = ["text"]
-        guess.measure = measure_of(sheet, path, cells, places)
+        guess.measure = Measure(units[0], is_typed=True) if units else measure_of(sheet, path, cells, places)
+    elif len(units) > 1:
+        cause = _("It has several units: %(units)s.") % {"units": listed(units)}
+        guess.remark(_("Read as text, so it cannot be added up or compared. %(cause)s") % {"cause": cause})
     guess.declare_type()
     return guess
 

@@ -102,12 +102,17 @@ def _guess_at(cell: str, guesses: Sequence[Guess], table: TablePlan) -> Guess | 
 def likely_key(guesses: Sequence[Guess], across: Sequence[Guess] = ()) -> list[Guess]:
     """A column of codes, else the fewest leading columns that tell the rows apart. Amounts identify nothing."""
     full = [guess for guess in guesses if guess.values and None not in guess.values]
-    usable = [guess for guess in full if guess.kind not in ("number", "yes_no") and _is_intact(guess)]
+    usable = [guess for guess in full if _may_identify(guess) and _is_intact(guess)]
     leading = [guess for guess in usable if guess in guesses[:_KEY_COLUMNS]]
     candidates = [[guess] for guess in usable if guess.kind == "text" and names_an_identifier(guess.plan.header)]
     if leading and leading[0] in guesses[:2]:
         candidates += [[leading[0], *others] for size in range(3) for others in combinations(leading[1:], size)]
     return next(([*key, *across] for key in candidates if _is_unique([*key, *across])), [])
+
+
+def _may_identify(guess: Guess) -> bool:
+    """A size, such as "5 kg", may tell one product's packs apart."""
+    return guess.measure.is_typed or guess.kind not in ("number", "yes_no")
 
 
 def _is_intact(guess: Guess) -> bool:

@@ -1,12 +1,12 @@
 """What a column's numbers measure, from their format, the way they are typed, and the headers above them."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from hns.reader.books import Sheet
 from hns.reader.looks import Shown
-from hns.reader.numbers import currency_named
+from hns.reader.numbers import currency_named, split_unit
 from hns.reader.places import Place
 from hns.reader.values import Raw
 
@@ -33,6 +33,7 @@ class Measure(NamedTuple):
     places: int | None = None
     is_fraction: bool = False  # shown as a percentage
     mixes_currencies: bool = False  # by its formats, which a column of text would lose
+    is_typed: bool = False  # the unit is written after each number
 
 
 def is_unit(header: str) -> bool:
@@ -42,6 +43,18 @@ def is_unit(header: str) -> bool:
 def names_a_measure(unit: str) -> bool:
     """Whether "kg" or "€ HT / m²" speaks of what is weighed or measured, rather than counted."""
     return bool(re.search(rf"(?<![^\s/(\d])(?:{_PHYSICAL})(?![\w'’])", unit, re.IGNORECASE))
+
+
+def typed_units(values: Iterable[Raw]) -> list[str]:
+    """The units of a column of measures such as "0.61 kg". None if a value is anything else, such as the code 12A."""
+    units: dict[str, str] = {}
+    for raw in values:
+        _number, unit = split_unit(raw)
+        # A capital on its own must be a symbol: 4G is no weight.
+        if not re.fullmatch(_PHYSICAL, unit, re.IGNORECASE if len(unit) > 1 else re.NOFLAG):
+            return []
+        units.setdefault(unit.lower(), unit)
+    return list(units.values())
 
 
 def _is_a_size(header: str) -> bool:

@@ -5,6 +5,7 @@ from datetime import date
 import pytest
 
 from hns.declared.reading import open_table
+from hns.errors import Error
 from hns.manifest.tables import Table
 from hns.reader.values import show
 from hns.report import collect
@@ -306,3 +307,39 @@ def test_one_column_of_dates_that_can_only_be_month_first_speaks_for_the_other(t
     rows = [[f"A{n}", "3/1/2027", "8/31/2027" if n < ends else "9/1/2027"] for n in range(40)]
     file = write(tmp_path, "xlsx", [["Réf", "Du", "Au"], *rows])
     assert (tables_of(file)[0][0].split()[1], [one["kind"] for one in surveyed(file).doubts]) == (start, doubts)
+
+
+def packs(folder, sizes, kind="xlsx"):
+    return write(folder, kind, [["Nom", "Poids", "Prix"], *(["Sel", size, 3 + at] for at, size in enumerate(sizes))])
+
+
+@pytest.mark.parametrize("kind", ["xlsx", "csv"])
+def test_numbers_that_all_have_one_unit_are_numbers_and_may_tell_packs_apart(tmp_path, kind):
+    file = packs(tmp_path, ["0,61 kg", "10\xa0Kg", "2kg", "1,250 kg", "1 000 kg"], kind)
+    table = surveyed(file).tables[0].declaration()
+    column = table.columns["poids"]
+    assert (column.type, column.unit, column.key) == ("number", "kg", True)
+    assert [float(row.poids) for row in open_table(file, table)] == [0.61, 10, 2, 1.25, 1000]
+    with pytest.raises(Error, match="“500 g” is not a number"):
+        read(packs(tmp_path, ["1 kg", "500 g"], kind), table)
+
+
+@pytest.mark.parametrize(
+    ("sizes", "remark"),
+    [
+        (["500 g", "1 kg"], "several units"),
+        (["1.250 kg", "2 kg"], "decimals or thousands"),
+        (["3G", "4G"], ""),
+        (["12A", "14A"], ""),
+    ],
+)
+def test_what_is_not_surely_one_measure_stays_text(tmp_path, sizes, remark):
+    column = surveyed(packs(tmp_path, sizes, "csv")).tables[0].columns[1]
+    assert (column.declared.type, bool(column.note)) == ("text", bool(remark))
+    assert remark in column.note
+
+
+def test_subtotals_of_numbers_with_their_unit_are_no_data(tmp_path):
+    north, south = [["Vis", "0.61 kg"], ["Clou", "10 kg"]], [["Pin", "2 kg"], ["Fil", "1 kg"]]
+    rows = [["Nom", "Poids"], *north, ["Total Nord", "10.61 kg"], *south, ["Total Sud", "3 kg"]]
+    assert tables_of(write(tmp_path, "xlsx", rows)) == [["Vis 0.61", "Clou 10", "Pin 2", "Fil 1"]]
