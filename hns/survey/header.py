@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from statistics import fmean
 
 from hns.outline import is_dated
+from hns.reader.books import Sheet
 from hns.reader.kinds import Kind, kind_of, stands_for_a_value, usual_kind
 from hns.reader.lines import Line
 from hns.reader.names import MOST_LEVELS
@@ -31,6 +32,21 @@ def first_header(lines: list[Line]) -> tuple[list[Line], Line | None]:
             is_same_table = is_attached or is_retitled(rows[-1].texts, earlier[-1].texts)
             return earlier, following or (None if is_same_table else rows[0])
     return rows, None
+
+
+def across_gap(rows: list[Line], lines: list[Line], sheet: Sheet) -> list[Line]:
+    """The header, if `rows` may be only the first row of words under an empty one, as no number tells them apart."""
+    first = rows[0]
+    *higher, above = [line for line in lines if line.number < first.number] or [first]
+    if above.number >= first.number - 1 or first.cells.keys() - above.cells.keys() or len(first.cells) < 2:
+        return rows
+    if higher and len(higher[-1].cells) > 1:  # a letterhead, or another table
+        return rows
+    is_title = any(text.endswith(":") or is_dated(text) for text in above.texts.values())
+    if is_title or _typed_columns([above]) or _typed_columns(_body(lines[lines.index(first) + 1 :])):
+        return rows
+    bold = sheet.marked("bold")
+    return rows if all((first.number, column) in bold for column in first.cells) else [above]
 
 
 def _is_regular(header: list[Line], body: list[Line]) -> bool:

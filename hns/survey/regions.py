@@ -12,7 +12,7 @@ from hns.reader.lines import Line, lines_of
 from hns.reader.places import FAR, Area
 from hns.reader.seams import is_scale
 from hns.survey.body import Body, read_body
-from hns.survey.header import CANDIDATES, first_header, with_levels
+from hns.survey.header import CANDIDATES, across_gap, first_header, with_levels
 from hns.text import squeeze
 
 MAX_TABLES = 20  # on a sheet
@@ -46,6 +46,7 @@ class Regions:
         previous_header = 0
         while lines := list(islice(lines_of(self._sheet, area), CANDIDATES * 3)):
             header, following = first_header(lines)
+            header = across_gap(header, lines, self._sheet)
             if parts := _side_by_side(area, header, lines):
                 for part in parts:
                     yield from self._within(part)

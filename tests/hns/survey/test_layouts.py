@@ -343,3 +343,18 @@ def test_subtotals_of_numbers_with_their_unit_are_no_data(tmp_path):
     north, south = [["Vis", "0.61 kg"], ["Clou", "10 kg"]], [["Pin", "2 kg"], ["Fil", "1 kg"]]
     rows = [["Nom", "Poids"], *north, ["Total Nord", "10.61 kg"], *south, ["Total Sud", "3 kg"]]
     assert tables_of(write(tmp_path, "xlsx", rows)) == [["Vis 0.61", "Clou 10", "Pin 2", "Fil 1"]]
+
+
+@pytest.mark.parametrize(
+    "top",
+    [
+        [["Nom", "Ville"], []],
+        [["Annuaire"], [], ["Nom", "Ville", "Note"], [], []],
+        [["Service :", "Achats"], [], ["Nom", "Ville"]],
+        [["Annuaire", "mars 2027"], [], ["Nom", "Ville"]],
+        [["Service", "Achats"], [], bold("Nom", "Ville")],
+    ],
+)
+def test_among_words_an_empty_row_may_follow_the_header_or_a_title(tmp_path, top):
+    file = write(tmp_path, "xlsx", [*top, ["Durand", "Paris"], ["Martin", "Lyon"], ["Petit", "Nice"]])
+    assert tables_of(file) == [["Durand Paris", "Martin Lyon", "Petit Nice"]]
