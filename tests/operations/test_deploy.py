@@ -53,4 +53,5 @@ def test_starting_loads_no_library_that_only_some_work_needs(tmp_path):
 
     loaded = subprocess.check_output([sys.executable, "-c", script], env=environment(tmp_path), text=True).split()
 
+    assert {"apps.console.folders.admin", "apps.folders.api", "apps.llm.clients", "apps.llm.tasks"} <= set(loaded)
     assert heavy.intersection(loaded) == set()

@@ -2,8 +2,6 @@
 
 import errno
 import os
-import subprocess
-import sys
 from datetime import UTC, datetime, timedelta
 from io import BytesIO
 
@@ -114,13 +112,3 @@ def test_a_full_disk_is_not_blamed_on_the_folder(remote):
 
     with pytest.raises(OSError, match="No space"):
         backend_of(remote).fetch("tarifs.csv", FullDisk(), max_bytes=100)
-
-
-def test_starting_hns_loads_no_cloud_library():
-    script = "import sys, django; django.setup(); import apps.folders.api; print(*sys.modules)"
-    environment = {**os.environ, "DJANGO_SETTINGS_MODULE": "hns_site.settings"}
-
-    loaded = subprocess.check_output([sys.executable, "-c", script], env=environment, text=True).split()
-
-    assert "apps.console.folders.admin" in loaded
-    assert {"boto3", "msal", "office365"}.isdisjoint(loaded)

@@ -1,8 +1,6 @@
 """Each maker's real library, against a server that speaks its protocol."""
 
 import json
-import subprocess
-import sys
 
 import pytest
 
@@ -206,11 +204,3 @@ def test_an_error_inside_a_200_fails_the_job_plainly(editor, pipeline, openroute
     job = editor.launch()
 
     assert (job["status"], "provider router" in job["message"]) == ("failed", True)
-
-
-def test_starting_loads_none_of_the_makers_libraries():
-    script = (
-        "import django, sys; django.setup(); import hns_site.urls, apps.llm.tasks, apps.llm.clients;"
-        "print({'pydantic_ai', 'openai', 'anthropic', 'google.genai'} & set(sys.modules))"
-    )
-    assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "set()"
