@@ -28,7 +28,7 @@ START_SECONDS = 60
 
 Modules = tuple[str, ...]
 # What a template imports, beside the worker's own code. Each such list has a template of its own.
-SDK: Modules = ("hns.reader.table", "python_calamine", "resource")
+SDK: Modules = ("hns.reader.table", "hns.reader.formats", "hns.versions.changes", "python_calamine", "resource")
 CALCULATORS: Modules = (*SDK, "hns.calculators.importing", "hns.calculators.calling")
 # As a table's header, a dotted key or an inline table. hns.toml itself is parsed only in the sandbox.
 _DECLARES_CALCULATORS = re.compile(rb"""(?:^|\xbf|\xfe|\xff)[ \t\[]*["']?calculators["']?[ \t]*[.=\]]""", re.MULTILINE)
