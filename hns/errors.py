@@ -7,6 +7,7 @@ from typing import Protocol, Self, TypedDict
 from hns.i18n import gettext as _
 from hns.i18n import ngettext
 from hns.phrases import capitalised, joined
+from hns.text import one_line
 
 SHOWN_PROBLEMS = 20
 KEPT_PROBLEMS = 10_000
@@ -29,7 +30,7 @@ class Placed(Protocol):
 
 
 def problem(cause: str, *, sheet: str = "", cell: str = "", column: str = "", value: str = "") -> Problem:
-    return {"sheet": sheet, "cell": cell, "column": column, "value": value, "cause": cause}
+    return {"sheet": sheet, "cell": cell, "column": one_line(column), "value": value, "cause": cause}
 
 
 def describe(fault: Problem) -> str:

@@ -31,7 +31,11 @@ def squeeze(text: str) -> str:
     return "".join(fold(text).replace("_", " ").split())
 
 
+def one_line(text: str) -> str:
+    return " ".join(text.split())
+
+
 def shorten(text: str, width: int = 80) -> str:
     """One bounded line, to quote a user's value in a message."""
-    line = " ".join(text[: width * 4].split())
+    line = one_line(text[: width * 4])
     return line if len(line) <= width else line[: width - 1] + "…"

@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from hns.manifest.base import Declaration, Label, Name
+from hns.text import one_line
 
 
 class ColumnReading(Declaration):
@@ -17,7 +18,8 @@ class ColumnReading(Declaration):
 
     @property
     def headers(self) -> list[str]:
-        return [self.header] if isinstance(self.header, str) else self.header or []
+        """Each on one line, to be shown: a line break plays no part in finding a header."""
+        return list(map(one_line, [self.header] if isinstance(self.header, str) else self.header or []))
 
     def header_or(self, name: str) -> str:
         """What people know it by: its first header, or else this name."""

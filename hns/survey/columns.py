@@ -20,7 +20,7 @@ from hns.survey.body import Body
 from hns.survey.kinds import types_to_try
 from hns.survey.plan import ColumnPlan
 from hns.survey.units import Measure, is_unit, measure_of, typed_units
-from hns.text import fold, squeeze
+from hns.text import fold, one_line, squeeze
 
 MAX_HEADER = 480  # characters
 _SAMPLES = 200
@@ -97,7 +97,7 @@ def guess_columns(body: Body) -> list[Guess]:
             plan.include, plan.note = False, _("Left out, since it has no header and few values.")
         elif not path:
             guess.remark(_("It has no header, so it is found by its place beside the others. Give it a description."))
-        elif header == f"{LEVEL.join(path)} (1)":
+        elif header == one_line(f"{LEVEL.join(path)} (1)"):
             guess.remark(_("Several columns have this header, so they are told apart by their order."))
         is_leading = all(other.plan.declared.fill_down for other in guesses)
         has_dittos = "" not in cells and cells[0] not in DITTOS and any(ditto in cells for ditto in DITTOS)
@@ -185,7 +185,7 @@ def _headers(body: Body) -> dict[int, str]:
     """What the declaration calls each column."""
     headers = {}
     for column, path in body.paths.items():
-        header = LEVEL.join(path)
+        header = one_line(LEVEL.join(path))
         alike = [at for at, other in body.paths.items() if squeeze(LEVEL.join(other[-len(path) :])) == squeeze(header)]
         twins = [at for at in alike if len(body.paths[at]) == len(path)]
         headers[column] = f"{header} ({alike.index(column) + 1})" if len(twins) > 1 else header

@@ -8,22 +8,13 @@ from typing import Any
 from django import forms
 from django.utils.translation import gettext_lazy as _
 from django.utils.translation import ngettext
+from django_stubs_ext import StrOrPromise
 
 from apps.console.drafts import fields
+from apps.console.tools.labels import type_words
 from hns.manifest.tables import Column, Table
 from hns.survey.plan import ColumnPlan, TablePlan
 
-TYPES = {
-    "text": _("Text"),
-    "number": _("Decimal number"),
-    "integer": _("Whole number"),
-    "date": _("Date"),
-    "datetime": _("Date and time"),
-    "time": _("Time"),
-    "yes_no": _("Yes or no"),
-    "band": _("Band, such as 0 to 5 kg"),
-    "codes": _("List of codes, such as 75, 77, 91 to 95"),
-}
 ENDS = {
     "": _("The bands do not touch"),
     "upper": _("5 is in “0 to 5”"),
@@ -41,6 +32,14 @@ class Who(StrEnum):
 WHO = {Who.EVERYONE.value: _("Everyone"), Who.ONLY.value: _("Only…"), Who.NOBODY.value: _("Nobody")}
 
 
+def column_types() -> dict[str, StrOrPromise]:
+    return {
+        **type_words(),
+        "band": _("Band, such as 0 to 5 kg"),
+        "codes": _("List of codes, such as 75, 77, 91 to 95"),
+    }
+
+
 @dataclass
 class ColumnRow:
     """Its fields belong to the table's form, so that one stamp covers them all."""
@@ -51,6 +50,7 @@ class ColumnRow:
     declared: Column
     surveyed: ColumnPlan | None
     plan: TablePlan | None
+    needs: frozenset[str] = frozenset()  # its audiences, with those of the columns that its formula reads
 
     @cached_property
     def inputs(self) -> dict[str, forms.BoundField]:
@@ -82,7 +82,7 @@ class ColumnRow:
         column = self.declared
         places = ngettext("%(count)d decimal", "%(count)d decimals", column.places or 0)
         parts = [
-            TYPES[column.type],
+            column_types()[column.type],
             column.key and _("key"),
             column.places is not None and places % {"count": column.places},
             column.fill_down and _("filled down"),
@@ -141,13 +141,15 @@ class ColumnRow:
         # In a cross table, a label that is left out would be read as one more heading.
         is_needed = bool(self.table.value) and not (column.formula or column.section)
         who = {value: label for value, label in WHO.items() if not (is_needed and value == Who.NOBODY)}
+        if audiences := sorted(self.needs - {column.only_for}):
+            who[Who.EVERYONE] = _("Only “%(audience)s”, like what it reads") % {"audience": " + ".join(audiences)}
         found: dict[str, forms.Field] = {
             "description": forms.CharField(label=_("Meaning"), required=False, max_length=2000),
             "unit": forms.CharField(label=_("Unit"), required=False, max_length=500),
             "who": forms.ChoiceField(label=_("Who gets it"), choices=who),
             "only_for": fields.AudienceField(label=_("Audience")),
             "name": fields.NameField(label=_("Name for agents and formulas")),
-            "type": forms.ChoiceField(label=_("Type"), choices=TYPES),
+            "type": forms.ChoiceField(label=_("Type"), choices=column_types()),
             "places": forms.IntegerField(label=_("Decimals to round to"), required=False, min_value=0, max_value=12),
             "ends": forms.ChoiceField(label=_("Where two bands touch"), required=False, choices=ENDS),
             "key": forms.BooleanField(label=_("Part of the key, which tells one row from the others"), required=False),

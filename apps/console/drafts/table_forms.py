@@ -11,6 +11,7 @@ from apps.console.drafts.columns import ColumnRow
 from apps.console.drafts.faults import in_words
 from apps.console.forms.stamps import StampedForm
 from apps.drafts.surveys import left_out_columns, surveyed_column
+from hns.declared.package import Declared
 from hns.manifest import Manifest
 from hns.manifest.faults import Fault, Faulty
 from hns.manifest.reading import TableReading
@@ -119,9 +120,10 @@ class TableForm(BaseTableForm):
 
     def __init__(self, data: QueryDict | None, manifest: Manifest, name: str, plan: TablePlan | None) -> None:
         super().__init__(data, manifest, name)
-        table = self.table
+        table, served = self.table, Declared(manifest).tables[name]
+        needs = {each: column.needs - served.needs for each, column in served.columns.items()}
         self.columns = [
-            ColumnRow(self, table, each, column, surveyed_column(each, column, plan) if plan else None, plan)
+            ColumnRow(self, table, each, column, plan and surveyed_column(each, column, plan), plan, needs[each])
             for each, column in table.columns.items()
         ]
         if plan:

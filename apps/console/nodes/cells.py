@@ -7,6 +7,7 @@ from django.utils.formats import get_format, number_format
 from django.utils.translation import gettext as _
 
 from apps.sandbox.versions import Cell, CellDifference, Column, RowDifference
+from hns.formulas.compiling import WORD
 
 NUMBER_TYPES = ("int", "Decimal", "float")
 
@@ -18,6 +19,12 @@ class Shown:
     # For a cell that changed: what it held, and how far a number moved.
     old: str | None = None
     move: str = ""
+
+
+def headed(columns: list[Column]) -> list[Column]:
+    """The column that keeps a word such as "sur devis" is in no file, and is headed after its owner."""
+    words = {each.name + WORD: _("%(column)s, in words") % {"column": each.header or each.name} for each in columns}
+    return [each.model_copy(update={"header": words.get(each.header or each.name, each.header)}) for each in columns]
 
 
 def show_row(row: list[Cell], columns: list[Column]) -> list[Shown]:

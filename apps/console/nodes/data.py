@@ -48,6 +48,7 @@ def rows(request: HttpRequest, node: Node) -> HttpResponse:
             limit=Window.SIZE,
             search=query["q"],
         )
+        context["columns"] = cells.headed(preview.columns)
         context["rows"] = [cells.show_row(row, preview.columns) for row in preview.rows]
         context["window"] = Window(offset, len(preview.rows), preview.total, preview.next_offset)
     return render_page(request, "rows", title=_("Data of version %(number)s") % {"number": version.number}, **context)
@@ -128,7 +129,7 @@ def _differences(table: TableComparison, offset: int) -> dict[str, Any]:
     shown = [(row.kind, cells.show_difference(row, table.columns)) for row in table.rows]
     return {
         "table": table,
-        "columns": [table.columns[position] for position in order],
+        "columns": cells.headed([table.columns[position] for position in order]),
         "rows": [(kind, [row[position] for position in order]) for kind, row in shown],
         "window": Window(offset, len(table.rows), table.added + table.removed + table.changed, table.next_offset),
     }

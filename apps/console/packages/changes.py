@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from django.utils.translation import gettext as _
 
-from apps.console.drafts.columns import ENDS, TYPES
+from apps.console.drafts.columns import ENDS, column_types
 from apps.console.drafts.fields import shown_formula
 from apps.console.drafts.table_forms import DATE_ORDERS, ROWS
 from apps.drafts.surveys import marks
@@ -225,6 +225,6 @@ def _shown(key: str, value: Any) -> str:
         return _("yes") if value else _("no")
     if value in (None, "", [], {}):
         return _("nothing")
-    words = TYPES | ROWS | ENDS | DATE_ORDERS
+    words = column_types() | ROWS | ENDS | DATE_ORDERS
     text = words.get(value, value) if key in ("type", "hidden", "struck", "ends", "date_order") else value
     return _("“%(value)s”") % {"value": ", ".join(map(str, text)) if isinstance(text, list | dict) else text}

@@ -99,7 +99,7 @@ def test_an_editor_turns_a_spreadsheet_into_tools_without_writing_code(visit, ad
     page.get_by_role("link", name="Columns and options").click()
     expect(page.get_by_label("What is this table?")).to_have_value("Our wine list")
     page.get_by_label("Millésime: Who gets it").select_option("Nobody")
-    page.get_by_text("prix_ht · Decimal number").click()
+    page.get_by_text("prix_ht · Number").click()
     page.get_by_label("Prix HT: Name for agents").fill("Prix !")
     screenshot(page, "spreadsheet-columns")
     press(page, "Save")

@@ -180,3 +180,11 @@ def test_a_source_does_not_open_an_unlisted_table_on_the_same_rows(tmp_path):
 def test_a_row_that_cannot_be_completed_fails_the_import(tmp_path, change, rows, message):
     with pytest.raises(Error, match=message):
         Served(tmp_path, ARTICLES.replace(*change), rows)
+
+
+def test_a_header_on_two_lines_is_said_on_one(tmp_path):
+    declaration = '[tables.articles.columns]\nref = { key = true }\ntarif = { header = "Prix\\nHT", type = "number" }'
+
+    assert "tarif (Prix HT)" in str(Served(tmp_path, declaration, [["ref", "Prix\nHT"], ["A1", 3]]).tools())
+    with pytest.raises(Error, match="column “Prix HT”"):
+        Served(tmp_path, declaration, [["ref", "Prix\nHT"], ["A1", "x"]])

@@ -211,3 +211,14 @@ def test_editing_an_uploaded_package_keeps_its_code(admin):
 
     assert "Read the code first" in text_of(page)
     assert (latest().version, "hello" in latest().tool_names) == ("1.1.0", True)
+
+
+def test_a_formula_shows_the_audience_that_it_inherits(admin):
+    columns = COLUMNS | {
+        "price": COLUMNS["price"] | {"only_for": "buyers"},
+        "taxed": {"type": "number", "formula": "price * 1.2"},
+    }
+    draft = draft_of(admin, tables={"plants": {"columns": columns}})
+    page = admin.pages.get(f"{draft.get_absolute_url()}tables/plants/")
+    chosen = {name: text_of(page, f"[name=column-{name}-who] [selected]") for name in columns}
+    assert chosen == {"code": "Everyone", "price": "Only…", "taxed": "Only “buyers”, like what it reads"}

@@ -4,12 +4,14 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
+from apps.console.nodes.cells import headed
 from apps.core.actors import SYSTEM
 from apps.datasets.models import DataVersion, Import, SourceFile
 from apps.datasets.nodes import create_node
 from apps.datasets.uploads import hand_in_file
 from apps.pipelines.models import Call
 from apps.pipelines.services import create_pipeline
+from apps.sandbox.versions import Column
 from tests.support.node_pages import node_url
 from tests.support.site import eventually
 from tests.support.tarifs import SOURCE, csv
@@ -119,3 +121,10 @@ def test_a_page_made_just_as_an_import_ends_goes_on_refreshing(editor, node, wor
 
     assert ended
     assert "Version 1 is current" in page or "data-pending" in page
+
+
+def test_the_words_among_prices_are_headed_after_their_column():
+    stored = {"prix": "Prix HT", "prix_text": "prix_text", "free_text": "free_text"}
+    columns = [Column(name=name, header=header, type="str") for name, header in stored.items()]
+
+    assert [column.header for column in headed(columns)] == ["Prix HT", "Prix HT, in words", "free_text"]
