@@ -15,19 +15,17 @@ from hns.reader.clues import Clues, Context, Outcome
 from hns.reader.delimited import misshapen
 from hns.reader.findings import Findings
 from hns.reader.headers import Header
-from hns.reader.labels import HINTS, label_of
 from hns.reader.lines import Window
 from hns.reader.names import Names
 from hns.reader.places import FAR, Area
 from hns.reader.running import RunningSum, column_to_sum
 from hns.reader.sections import FillingDown, Sections
-from hns.reader.shape import LEARNED_ROWS, Shape
+from hns.reader.shape import Shape
 from hns.reader.sums import Ledger
+from hns.reader.suspects import Suspects
 from hns.reader.totals import Verdict, heads_group
-from hns.reader.values import JOINT, Raw, plain
-from hns.text import fold, shorten
-
-_LAST_ROWS = 5  # of a table, where footers stand
+from hns.reader.values import plain
+from hns.text import shorten
 
 
 @dataclass
@@ -75,7 +73,7 @@ class Screen:
         self._sum = RunningSum(lambda: self.mark_of(self._summed or 0))
         words = {*self.names.spellings(), *(text for line in self.header.lines for text in line.texts.values())}
         words.update(self.answers.totals, [self.answers.until] if self.answers.until else [])
-        self._words = {variant for text in words for variant in (text.lower(), fold(text))}
+        self._suspects = Suspects(context, self.area.top, self._read, words, self.findings)
         self._is_after_aside = False
         self.sections = Sections()
         self._fillings = {column: FillingDown() for column, field in self.declared.items() if field.column.fill_down}
@@ -106,7 +104,8 @@ class Screen:
         faults = dict(self._misshapen(chunk))
         result = Screened(numbers, {column: strips[column] for column in self._read}, [], [])
         dropped: set[int] = set()
-        suspects = self._suspects(chunk, strips) | {number - chunk.top for number in faults}
+        suspects = self._suspects.among(chunk, strips) | {number - chunk.top for number in faults}
+        suspects.update([0] if self._is_after_aside else [])
         waiting = list(range(len(numbers))) if self.skip else sorted(suspects)
         if self._summed is not None:
             self._sum.take(strips[self._summed])
@@ -198,43 +197,6 @@ class Screen:
         if self.section_count:
             result.sections = self.sections.strips(self.section_count, self._read[0], result.numbers)
 
-    def _suspects(self, chunk: Chunk, strips: dict[int, Strip]) -> set[int]:
-        """The rows that deserve a closer look, found a column at a time."""
-        shape, count = self._shape, len(chunk.rows)
-        numbers = range(chunk.top, chunk.top + count)
-        suspects = set(range(min(count, self.area.top + LEARNED_ROWS - chunk.top)))
-        suspects.update([0] if self._is_after_aside else [])
-        if (next_group := self._classifier.context.group_end + 1) in numbers:
-            suspects.add(next_group - chunk.top)
-        if not self._window.line(numbers.stop + _LAST_ROWS).cells:
-            suspects.update(range(max(count - _LAST_ROWS, 0), count))
-        for special in (self.sheet.summing_rows, self.sheet.hidden, self.findings.struck_rows):
-            if special:
-                suspects.update(number - chunk.top for number in special.intersection(numbers))
-        suspects.update(area.top - chunk.top for area in self.sheet.totals if area.top in numbers)
-        wordy = [strips[column] for column in shape.wordy if column in self._read]
-        for number, borrowed in chunk.borrowed.items():
-            index = number - chunk.top
-            if number in numbers and sum(one.values[index] != "" and one.column not in borrowed for one in wordy) < 2:
-                suspects.add(index)
-        # A row with one value at most has a gap in one of any two columns.
-        fullest = sorted(self._read, key=lambda column: strips[column].gaps)[:2]
-        # Far down a table that has had no total, a column that is now often empty has merely become optional.
-        usual = (at for at in shape.usual if self._classifier.context.total_count or strips[at].gaps * 10 < count)
-        for column in {*fullest, *usual, *self.needed}:
-            if strips[column].gaps:
-                suspects.update(index for index, raw in enumerate(strips[column].values) if raw == "")
-        if strips[fullest[0]].gaps:  # a block's last rows
-            ends = [index for index, raw in enumerate(strips[fullest[0]].values) if raw == ""]
-            suspects.update(index - back for index in ends for back in (1, 2) if index >= back)
-        for strip in strips.values():
-            text = strip.text or JOINT.join([raw for raw in strip.values if type(raw) is str])
-            if _mentions(text, HINTS):
-                suspects.update(_having(strip.values, lambda text: _mentions(text, HINTS) and label_of(text)))
-            if strip.column in (self._read[0], *shape.amounts[:1]) and _mentions(text, self._words):
-                suspects.update(_having(strip.values, lambda text: text.lower() in self._words))
-        return suspects
-
 
 _ROWS = (Outcome.DATA, Outcome.STRAY_TEXT, Outcome.UNDECIDED, Outcome.MOVED_HEADER)
 
@@ -254,14 +216,3 @@ def _cause(outcome: Outcome, row: Clues) -> str:
             "Remove it if it is a total; if it is data, move it up."
         )
     return ""
-
-
-def _mentions(text: str, hints: Iterable[str]) -> bool:
-    words = text.lower()
-    # Looking for one letter is many times quicker than for a word, and a column of codes has few.
-    return any(hint[-1:] in words and hint in words for hint in hints)
-
-
-def _having(values: Sequence[Raw], test: Callable[[str], object]) -> list[int]:
-    passed = {raw for raw in {raw for raw in values if type(raw) is str} if test(raw)}
-    return [index for index, raw in enumerate(values) if type(raw) is str and raw in passed] if passed else []

@@ -21,7 +21,7 @@ from hns.declared.views import View
 from hns.errors import Error, suggest
 from hns.i18n import gettext as _
 from hns.manifest import Manifest
-from hns.versions.changes import Difference, TablePair
+from hns.versions.pairs import Difference, TablePair
 from hns.versions.reading import Location, Pager, Table, connect, narrowed, tables_of
 
 KINDS = ("changed", "added", "removed")
@@ -56,12 +56,12 @@ class Move:
 
 class Pair(TablePair):
     def moves(self, question: Question) -> Iterator[Move]:
-        matched, changed, _factors = self._compare_matched()
-        loose = self._loose_in_both()
+        matched, changed, _factors = self.compare_matched()
+        loose = self.loose_in_both()
         kept = matched + loose.total()
         positions = {column["name"]: position for position, column in enumerate(self.columns)}
         is_bounded = question.above_percent or question.below_percent
-        for old, new in self._differences(loose, changed, self.new["rows"] - kept, self.old["rows"] - kept):
+        for old, new in self.differences(loose, changed, self.new["rows"] - kept, self.old["rows"] - kept):
             kind = "changed" if old and new else "added" if new else "removed"
             percents = {}
             if old and new:
@@ -76,7 +76,7 @@ class Pair(TablePair):
                 yield Move(self, (old, new), kind, percents, rank)
 
     def describe(self, move: Move) -> dict[str, Any]:
-        shown, names = self._present(move.difference), [column["name"] for column in self.columns]
+        shown, names = self.present(move.difference), [column["name"] for column in self.columns]
         old, new = (dict(zip(names, shown[side] or (), strict=False)) for side in ("old", "new"))
         changes = {name: {"old": old[name], "new": new[name]} for name in shown["changed_columns"]}
         for name, percent in move.percents.items():
