@@ -46,6 +46,7 @@ def run(stage: Stage) -> None:
         params = {"name": tool, "arguments": arguments}
         return partial(mcp, json={"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params})
 
+    file("catalogue.csv", b"")()  # a server that has just started has code to load
     refused("a file of 101 MB", "HNS_MAX_FILE_MB", file("catalogue.csv", b"x" * 101 * MB))
     refused("a file of 300 MB", "HNS_MAX_FILE_MB", file("catalogue.csv", b"x" * 300 * MB))
     refused("a workbook of 2.1 GB unzipped", "HNS_MAX_UNZIPPED_MB", file("catalogue.xlsx", _swollen_workbook()))

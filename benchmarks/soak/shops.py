@@ -92,6 +92,7 @@ class PythonShop(Shop):
 
     def __init__(self, stage: Stage) -> None:
         super().__init__(stage)
+        checked(self.api.patch(f"{self.node}/", json={"hold": "never"}))
         self.hand_in("catalogue")
         self.confirm()
 
