@@ -20,14 +20,19 @@ if TYPE_CHECKING:
 # A page's address is its file's name, so that the links between pages hold.
 PAGE = r"(?:[a-z-]+/)?[a-z0-9-]+\.md"
 IMAGE = r"images/[a-z-]+\.png"
+FIRST_PAGES = ("tutorial.md", "from-a-spreadsheet.md", "calculators.md", "clients.md", "glossary.md")
 
 
 @login_required
 @require_safe
 def contents(request: HttpRequest) -> HttpResponse:
     root = settings.MANUAL_ROOT
-    links = sorted(f"- [{_title(file.read_text('utf-8'))}]({file.relative_to(root)})" for file in root.rglob("*.md"))
-    return _render(request, "\n".join([f"# {_('Manual (in English)')}", *links]))
+    titles = {str(file.relative_to(root)): _title(file.read_text("utf-8")) for file in root.rglob("*.md")}
+    parts = {_("Start here"): FIRST_PAGES, _("All pages"): sorted(titles, key=lambda page: titles[page].casefold())}
+    lines = [f"# {_('Manual (in English)')}"]
+    for heading, pages in parts.items():
+        lines += [f"## {heading}", *(f"- [{titles[page]}]({page})" for page in pages)]
+    return _render(request, "\n".join(lines))
 
 
 @login_required

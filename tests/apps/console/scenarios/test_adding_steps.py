@@ -136,4 +136,5 @@ def test_the_page_links_to_the_manual_whose_own_links_hold(pipeline, editor):
 
     assert 'href="scenario-format.md#the-hash"' in guide
     assert '<h2 id="the-hash">' in fields
+    assert "Start here Tutorial: from a price list" in text_of(editor.pages.get("/manual/"), "article")
     assert editor.pages.get("/manual/nothing.md").status_code == 404
