@@ -135,7 +135,10 @@ def _patterns(draft: Draft, kind: str) -> list[str]:
 
 def _read(upload: Upload) -> DraftFile:
     sample = DraftFile(file=files.store(upload.content), name=upload.name)
-    sample.survey = _survey(sample).model_dump(mode="json")
+    plan = _survey(sample)
+    for table in plan.included:  # a calculator's lists are its owner's business, until she chooses one
+        table.include = not table.is_beside_calculator
+    sample.survey = plan.model_dump(mode="json")
     return sample
 
 

@@ -29,7 +29,7 @@ def name_for(text: str, fallback: str, taken: Collection[str]) -> str:
 
 
 def add_calculators(survey: Survey, file: File, stem: str) -> None:
-    """The workbook's tables are left out: they would serve the last quote that was saved, or the costs behind it."""
+    """A table that holds a calculator's inputs or results would serve the last quote that was saved: it is left out."""
 
     def name(text: str, fallback: str, taken: Collection[str]) -> str:
         return name_for(LINES.get(survey.language, text) if text == "lines" else text, fallback, taken)
@@ -48,7 +48,8 @@ def add_calculators(survey: Survey, file: File, stem: str) -> None:
             each for each in survey.left_out if each.sheet not in sheets or each.nature == Nature.UNREADABLE
         ]
     for table in survey.included if survey.calculators else ():
-        table.include, table.note = False, _("It stands beside a calculator, and may hold your costs or margins.")
+        table.is_beside_calculator = True
+        table.note = f"{_('It stands beside a calculator, and may hold your costs or margins.')} {table.note}".strip()
 
 
 def proved(*, source: Path, survey: dict[str, Any], call_seconds: int) -> Any:

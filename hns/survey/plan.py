@@ -59,6 +59,7 @@ class TablePlan(BaseModel):
     declared: Table
     columns: list[ColumnPlan]
     may_cross: bool = False
+    is_beside_calculator: bool = False
     row_count: int = 0
     first_rows: list[SampleRow] = []
     notes: list[str] = []

@@ -19,7 +19,7 @@ def ports(plan):
     return list(calculator.inputs), list(calculator.outputs)
 
 
-def test_a_quote_becomes_a_calculator_and_its_lists_are_left_out(tmp_path):
+def test_a_quote_becomes_a_calculator_and_its_lists_tables_with_a_remark(tmp_path):
     plan = surveyed(save(tmp_path, formats={"Devis!B9": '#,##0.00 "€"'}))
 
     assert plan.calculators["devis"].declared() == {
@@ -30,8 +30,7 @@ def test_a_quote_becomes_a_calculator_and_its_lists_are_left_out(tmp_path):
         },
         "outputs": {"total_ht": {"cell": "Devis!B9", "label": "Total HT", "places": 2, "unit": "EUR"}},
     }
-    assert not plan.declarations()
-    assert {table.sheet for table in plan.tables if "costs or margins" in table.note} == {"Articles"}
+    assert {table.sheet for table in plan.included if "costs or margins" in table.note} == {"Articles"}
     assert not plan.left_out
 
 
