@@ -29,7 +29,11 @@ class Who(StrEnum):
     NOBODY = auto()
 
 
-WHO = {Who.EVERYONE.value: _("Everyone"), Who.ONLY.value: _("Only…"), Who.NOBODY.value: _("Nobody")}
+WHO: dict[str, StrOrPromise] = {
+    Who.EVERYONE.value: _("Everyone"),
+    Who.ONLY.value: _("Only…"),
+    Who.NOBODY.value: _("Nobody"),
+}
 
 
 def column_types() -> dict[str, StrOrPromise]:

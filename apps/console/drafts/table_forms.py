@@ -123,7 +123,9 @@ class TableForm(BaseTableForm):
         table, served = self.table, Declared(manifest).tables[name]
         needs = {each: column.needs - served.needs for each, column in served.columns.items()}
         self.columns = [
-            ColumnRow(self, table, each, column, plan and surveyed_column(each, column, plan), plan, needs[each])
+            ColumnRow(
+                self, table, each, column, surveyed_column(each, column, plan) if plan else None, plan, needs[each]
+            )
             for each, column in table.columns.items()
         ]
         if plan:
