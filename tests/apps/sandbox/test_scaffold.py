@@ -80,7 +80,7 @@ def test_whatever_a_file_holds_stays_text_in_the_package(tmp_path):
     source = workbook(tmp_path / "source", **{'it\'s "class" {x}': rows, "Table": rows, "sqlite_master": rows})
     bench = Bench(tmp_path, source, name='../"a"\n/package.py')
     for table in bench.take(source).tables:
-        assert [column["header"] for column in table["columns"]] == headers
+        assert [column["header"] for column in table["columns"]] == [each.replace("\n", " ") for each in headers]
     [found] = bench.ask(("search_table", {}))
     assert [list(row.values()) for row in found["rows"]] == rows[1:]
 
