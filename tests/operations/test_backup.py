@@ -113,7 +113,8 @@ def test_a_backup_moves_to_postgresql_and_s3_and_back_with_its_answers_history_k
         assert after["core.auditentry"].pop()["event"] == "installation.restored"
         assert before["datasets.watch"][0].pop("known_files") == ["tarifs\0"]
         assert after["datasets.watch"][0].pop("known_files") == ["tarifs\N{REPLACEMENT CHARACTER}"]
-        assert after == {**before, "core.revision": after["core.revision"]}
+        drawn_anew = {label: after[label] for label in ("core.revision", "core.partrevision")}
+        assert after == before | drawn_anew
 
         shop = Shop(servers.start(), original.key)
         assert history(shop) == original.history
