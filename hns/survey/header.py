@@ -38,15 +38,19 @@ def across_gap(rows: list[Line], lines: list[Line], sheet: Sheet) -> list[Line]:
     """The header, if `rows` may be only the first row of words under an empty one, as no number tells them apart."""
     first = rows[0]
     *higher, above = [line for line in lines if line.number < first.number] or [first]
-    if above.number >= first.number - 1 or first.cells.keys() - above.cells.keys() or len(first.cells) < 2:
+    if above.number >= first.number - 1 or first.cells.keys() - above.cells.keys():
         return rows
     if higher and len(higher[-1].cells) > 1:  # a letterhead, or another table
         return rows
     is_title = any(text.endswith(":") or is_dated(text) for text in above.texts.values())
     if is_title or _typed_columns([above]) or _typed_columns(_body(lines[lines.index(first) + 1 :])):
         return rows
-    bold = sheet.marked("bold")
-    return rows if all((first.number, column) in bold for column in first.cells) else [above]
+
+    def is_bold(line: Line) -> bool:
+        return all((line.number, column) in sheet.marked("bold") for column in line.cells)
+
+    # Above a single column, a lone text is more often a title: only its look can make it the header.
+    return rows if is_bold(first) or (len(first.cells) == 1 and not is_bold(above)) else [above]
 
 
 def _is_regular(header: list[Line], body: list[Line]) -> bool:

@@ -358,3 +358,10 @@ def test_subtotals_of_numbers_with_their_unit_are_no_data(tmp_path):
 def test_among_words_an_empty_row_may_follow_the_header_or_a_title(tmp_path, top):
     file = write(tmp_path, "xlsx", [*top, ["Durand", "Paris"], ["Martin", "Lyon"], ["Petit", "Nice"]])
     assert tables_of(file) == [["Durand Paris", "Martin Lyon", "Petit Nice"]]
+
+
+@pytest.mark.parametrize(
+    "top", [[bold("Ville"), []], [["Agences"], [], ["Ville"]], [bold("Agences"), [], bold("Ville")]]
+)
+def test_a_single_column_keeps_its_first_row_under_an_empty_one(tmp_path, top):
+    assert tables_of(write(tmp_path, "xlsx", [*top, ["Paris"], ["Lyon"], ["Nice"]])) == [["Paris", "Lyon", "Nice"]]
