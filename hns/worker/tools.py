@@ -3,6 +3,7 @@
 import inspect
 import re
 from collections.abc import Callable
+from functools import cached_property
 from typing import Annotated, Any, get_args, get_origin
 
 from pydantic import BaseModel, ConfigDict, Field, PydanticInvalidForJsonSchema, PydanticUserError, create_model
@@ -26,15 +27,14 @@ class Tool:
         self.parameters = parameters_of(function)
         self.name: str = function.__name__
         self._check_name()
-        self.description, notes = split_docstring(function, [each.name for each in self.parameters])
+        self.description, self._notes = split_docstring(function, [each.name for each in self.parameters])
         self.published = [each for each in self.parameters if _supplied(each) is None]
-        self.model, self.schema = self._build_model(notes)
-        fields = {each.name: field for each, field in zip(self.published, self.model.model_fields, strict=True)}
-        self._fields = [(each.name, fields.get(each.name), _supplied(each)) for each in self.parameters]
+        self._supplied = {each.name: part for each in self.parameters if (part := _supplied(each))}
 
     def describe(self, caller: Caller) -> dict[str, Any]:
-        described = {"name": self.name, "description": self.description, "input_schema": schema.portable(self.schema)}
-        return described | {"takes_caller": True} if "caller" in map(_supplied, self.parameters) else described
+        _model, inputs = self._arguments
+        described = {"name": self.name, "description": self.description, "input_schema": schema.portable(inputs)}
+        return described | {"takes_caller": True} if "caller" in self._supplied.values() else described
 
     def is_for(self, caller: Caller) -> bool:
         return True
@@ -43,13 +43,9 @@ class Tool:
         return as_json(self.run(call, given), self.function)
 
     def run(self, call: Call, given: dict[str, Any]) -> Any:
-        validated = arguments.validate(self.name, self.model, self.schema, given)
-        return self.function(
-            **{
-                name: getattr(call, part) if part else getattr(validated, field or "")
-                for name, field, part in self._fields
-            }
-        )
+        validated = arguments.validate(self.name, *self._arguments, given)
+        sent = {each.name: value for each, value in zip(self.published, vars(validated).values(), strict=True)}
+        return self.function(**sent, **{name: getattr(call, part) for name, part in self._supplied.items()})
 
     def _check_name(self) -> None:
         if not re.fullmatch(NAME, self.name):
@@ -62,8 +58,10 @@ class Tool:
             message = _("%(name)s is the name of a built-in tool. Choose another.")
             raise Mistake(message % {"name": self.name}, self.function)
 
-    def _build_model(self, notes: dict[str, str]) -> tuple[type[BaseModel], schema.Schema]:
-        fields = [self._field(parameter, notes.get(parameter.name)) for parameter in self.published]
+    @cached_property
+    def _arguments(self) -> tuple[type[BaseModel], schema.Schema]:
+        """Built at first need: each takes a millisecond, and a new worker is started for one tool."""
+        fields = [self._field(parameter, self._notes.get(parameter.name)) for parameter in self.published]
         try:
             return model_of(fields)
         except PydanticUserError:

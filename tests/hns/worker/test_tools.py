@@ -245,7 +245,7 @@ def misspelt(price: "Decimel"): ...  # noqa: F821
 )
 def test_a_function_that_cannot_be_a_tool_says_why(function, message):
     with pytest.raises(Mistake, match=message):
-        Tool(function)
+        Tool(function).describe(AUTHOR)
 
 
 def test_results_are_exact_in_json():
