@@ -59,7 +59,7 @@ async def _leave(stage: Stage) -> None:
     async def come_and_go() -> None:
         for pause, cut in cycle([(0, None), (0.001, None), (0.001, -10)]):
             connection = await load.Connection.open(stage.port)
-            connection.transport.write(next(lookups)[1][:cut])
+            connection.ask(next(lookups)[1][:cut]).cancel()
             await asyncio.sleep(pause)
             connection.transport.abort()
             if time.monotonic() > deadline:

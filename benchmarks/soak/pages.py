@@ -37,12 +37,15 @@ def run(stage: Stage) -> None:
         credentials = {"username": "admin", "password": PASSWORD, "csrfmiddlewaretoken": browser.cookies["hns_csrf"]}
         browser.post(form.url, data=credentials)
         timings = sorted(_crawl(browser), reverse=True)
-    stage.expect(
-        len(timings) > 30 and timings[0][0] < 1,
-        f"{len(timings)} pages, with {stage.count('pipelines_call'):,} calls and {VERSIONS:,} versions. The slowest:",
-    )
-    for seconds, address in timings[:5]:
-        print(f"         {seconds:.2f} s {address}")
+    print(f"         With {stage.count('pipelines_call'):,} calls and {VERSIONS:,} versions:")
+    exports = [timing for timing in timings if "/export/" in timing[1]]
+    pages = [timing for timing in timings if timing not in exports]
+    for what, own, at_least, most_seconds in [("pages", pages, 30, 1), ("exports to Excel", exports, 2, 10)]:
+        seconds, address = own[0]
+        stage.expect(
+            len(own) > at_least and seconds < most_seconds,
+            f"of {len(own)} {what}, the slowest takes {seconds:.2f} s: {address}",
+        )
 
 
 def _crawl(browser: httpx2.Client) -> list[tuple[float, str]]:

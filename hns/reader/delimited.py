@@ -10,6 +10,8 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import TYPE_CHECKING, TextIO
 
+import chardet
+
 from hns.errors import Error, Problem
 from hns.i18n import gettext as _
 from hns.reader.books import NO_SEPARATOR, Book, BrokenLine, Chunk, EvenRows, Rows, Sheet
@@ -45,17 +47,10 @@ _CODE_PAGES = {
 }
 _WESTERN = ["cp1252", "mac-roman"]
 _ONE_BYTE = re.compile("windows-125|cp125|mac", re.I)  # in these, any bytes are text
-# The detector takes longer to load its models than a small file takes to import, and UTF-8 has no need of them.
-_SMALL_BYTES = 1_000_000
-_NOT_PLAIN_UTF8 = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\udc80-\udcff]")  # a control character, or a stray byte
 
 
 def detect_encoding(data: bytes, language: str) -> str | None:
     """The encoding of text written in this language, or None if the bytes are no text."""
-    if len(data) < _SMALL_BYTES and not _NOT_PLAIN_UTF8.search(text := data.decode(errors="surrogateescape")):
-        return "UTF-8-SIG" if text.startswith("\ufeff") else "utf-8"
-    import chardet
-
     code = re.split("[-_]", language.lower())[0]
     legacy = next((pages for codes, pages in _CODE_PAGES.items() if code in codes.split()), _WESTERN)
     return chardet.detect(data, include_encodings=_UNICODE + legacy, max_bytes=max(len(data), 1))["encoding"]

@@ -2,7 +2,6 @@
 
 import tomllib
 import unicodedata
-from contextlib import suppress
 from pathlib import Path
 
 import chardet
@@ -38,10 +37,9 @@ def find_file(folder: Path, name: str) -> str | None:
 
 
 def _text(data: bytes) -> str:
-    with suppress(UnicodeDecodeError):  # each worker reads it at its start, and the detector takes 100 ms to load
-        return data.decode("utf-8-sig")
-    encodings = ["utf-16", "cp1252"]
-    return data.decode(chardet.detect(data, include_encodings=encodings, max_bytes=len(data))["encoding"] or "utf-8")
+    encodings = ["utf-8", "utf-8-sig", "utf-16", "cp1252"]
+    found = chardet.detect(data, include_encodings=encodings, max_bytes=len(data) or 1)
+    return data.decode(found["encoding"] or "utf-8")
 
 
 def _files_in(folder: Path) -> list[str]:

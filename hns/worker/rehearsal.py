@@ -1,11 +1,14 @@
 """A model and a tool, built once in the template and thrown away.
 
-For its first ones, pydantic imports modules and compiles patterns, which every worker would otherwise do again.
+For its first ones, pydantic imports modules and compiles patterns, and chardet loads its models for its first text.
+Every worker would otherwise do so again.
 """
 
 from datetime import date
 from decimal import Decimal
 from typing import Annotated
+
+import chardet
 
 from hns.calls import AUTHOR
 from hns.database import Database
@@ -26,3 +29,4 @@ def rehearse() -> None:
     Tool(quote).describe(AUTHOR)
     Manifest.model_rebuild()
     parser()
+    chardet.detect("Référence".encode())
