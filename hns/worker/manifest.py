@@ -12,14 +12,21 @@ from hns.manifest import MANIFEST_FILE, Manifest
 from hns.manifest.faults import parse_manifest
 from hns.worker import wire
 
+_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "cp1252"]
 
-def read_manifest(folder: Path) -> Manifest:
+
+def manifest_in(data: bytes) -> Manifest:
+    encoding = chardet.detect(data, include_encodings=_ENCODINGS, max_bytes=len(data) or 1)["encoding"]
     try:
-        declared = wire.plain(tomllib.loads(_text((folder / MANIFEST_FILE).read_bytes())))
+        declared = wire.plain(tomllib.loads(data.decode(encoding or "utf-8")))
     except (ValueError, RecursionError) as error:
         message = _('hns.toml is not valid TOML: %(cause)s. Text goes between straight quotes, as in name = "tarifs".')
         raise Error(message % {"cause": error}) from None
-    manifest = parse_manifest(declared)
+    return parse_manifest(declared)
+
+
+def read_manifest(folder: Path) -> Manifest:
+    manifest = manifest_in((folder / MANIFEST_FILE).read_bytes())
     if manifest.examples and not all(kind.initial or kind.sample for kind in manifest.kinds.values()):
         raise Error(_('hns.toml has examples but no data to run them on. Name a file, as in sample = "tarifs.xlsx".'))
     files = {
@@ -34,12 +41,6 @@ def find_file(folder: Path, name: str) -> str | None:
     files = {unicodedata.normalize("NFC", file): file for file in _files_in(folder)}
     wanted = unicodedata.normalize("NFC", name).replace("\\", "/").removeprefix("./")
     return files.get(wanted) or next((file for key, file in files.items() if key.casefold() == wanted.casefold()), None)
-
-
-def _text(data: bytes) -> str:
-    encodings = ["utf-8", "utf-8-sig", "utf-16", "cp1252"]
-    found = chardet.detect(data, include_encodings=encodings, max_bytes=len(data) or 1)
-    return data.decode(found["encoding"] or "utf-8")
 
 
 def _files_in(folder: Path) -> list[str]:

@@ -1,20 +1,18 @@
-"""A model and a tool, built once in the template and thrown away.
+"""A manifest, a model and a tool, built once in the template and thrown away.
 
-For its first ones, pydantic imports modules and compiles patterns, and chardet loads its models for its first text.
-Every worker would otherwise do so again.
+For their first ones, pydantic imports modules and compiles patterns, and chardet loads its models. Every worker would
+otherwise do so again.
 """
 
 from datetime import date
 from decimal import Decimal
 from typing import Annotated
 
-import chardet
-
 from hns.calls import AUTHOR
 from hns.database import Database
 from hns.formulas.syntax import parser
-from hns.manifest import Manifest
 from hns.rows import Column, Row
+from hns.worker.manifest import manifest_in
 from hns.worker.tools import Tool
 
 
@@ -27,6 +25,5 @@ def rehearse() -> None:
         """The price of a product."""
 
     Tool(quote).describe(AUTHOR)
-    Manifest.model_rebuild()
+    manifest_in(b'name = "prices"\nversion = "1.0.0"\naccepts = ["*.csv"]')
     parser()
-    chardet.detect("Référence".encode())
