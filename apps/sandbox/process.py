@@ -54,7 +54,7 @@ class Process:
         self._template = template.running(modules)
         try:
             self.pid = self._template.fork(pipes)
-        except template.TemplateEnded:  # this is how a dead template is found, and replaced
+        except (template.TemplateEnded, ProcessLookupError):  # how a dead template, or its next worker, is replaced
             self._template = template.running(modules)
             self.pid = self._template.fork(pipes)
 

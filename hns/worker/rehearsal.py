@@ -1,7 +1,7 @@
 """A manifest, a model and a tool, built once in the template and thrown away.
 
 For their first ones, pydantic imports modules and compiles patterns, and chardet loads its models. Every worker would
-otherwise do so again.
+otherwise do so again. A worker that waits for its work builds them once more, which makes those pages its own.
 """
 
 from datetime import date

@@ -4,6 +4,7 @@ It is handed pipes and process ids, and nothing else. What a worker is for arriv
 inherits a trace of another.
 """
 
+import errno
 import os
 import signal
 import socket
@@ -12,6 +13,7 @@ import sys
 from typing import BinaryIO
 
 from hns.worker import kernel
+from hns.worker.rehearsal import rehearse
 
 REQUEST, REPLY = struct.Struct("=ci"), struct.Struct("=i")  # an action and a worker's id; a number
 FORK, KILL, POLL = b"F", b"K", b"P"
@@ -20,23 +22,39 @@ PR_SET_PDEATHSIG = 1
 
 
 def fork_workers(server: socket.socket) -> tuple[BinaryIO, BinaryIO]:
-    """Returns only in a new worker, with its pipes for requests and for replies. The template ends with the server."""
+    """Returns only in a new worker, with its pipes for requests and for replies. The template ends with the server.
+
+    Each worker is forked before it is asked for, and rehearses meanwhile: copying the pages that it will write to is
+    a quarter of a start.
+    """
     template = os.getpid()
     signal.signal(signal.SIGCHLD, signal.SIG_DFL)  # were it ignored, a dead worker's status and id would go at once
+    while True:
+        ours, theirs = socket.socketpair()
+        with ours, theirs:
+            if (pid := _fork()) == 0:
+                server.close()
+                ours.close()
+                _die_with(template)
+                rehearse()
+                return _take_pipes(*_await_pipes(theirs))
+            pipes = _await_pipes(server)
+            socket.send_fds(ours, [REQUEST.pack(FORK, pid)], pipes)
+        for pipe in pipes:
+            os.close(pipe)
+        server.sendall(REPLY.pack(pid if pid < 0 or _poll(pid) == RUNNING else -errno.ESRCH))
+
+
+def _await_pipes(server: socket.socket) -> list[int]:
+    """Those of the next worker. Other requests are answered meanwhile."""
     while True:
         request, pipes, _flags, _address = socket.recv_fds(server, REQUEST.size, 3)
         if not request:
             os._exit(0)
         action, pid = REQUEST.unpack(request)
-        if action != FORK:
-            reply = _kill(pid) if action == KILL else _poll(pid)
-        elif (reply := _fork()) == 0:
-            server.close()
-            _die_with(template)
-            return _take_pipes(*pipes)
-        for pipe in pipes:
-            os.close(pipe)
-        server.sendall(REPLY.pack(reply))
+        if action == FORK:
+            return pipes
+        server.sendall(REPLY.pack(_kill(pid) if action == KILL else _poll(pid)))
 
 
 def _fork() -> int:

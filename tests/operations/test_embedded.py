@@ -72,14 +72,15 @@ def test_a_kill_of_the_server_at_any_stage_of_an_import_leaves_a_whole_version_a
 def test_workers_and_scheduler_are_restarted_and_stop_with_the_server_as_do_sandboxes(embedded):
     shop = embedded(program=HNS)
     installation = shop.installation.start()
-    eventually(lambda: len(installation.descendants()) == 7)  # the supervisor, four queues, the scheduler, a template
+    # The supervisor, four queues, the scheduler, a template and its next worker.
+    eventually(lambda: len(installation.descendants()) == 8)
     _, *children = installation.descendants()
 
-    for child in children:
+    for child in reversed(children):  # a template would take its worker with it
         os.kill(child, signal.SIGKILL)
     assert shop.hand_in(csv(12))["outcome"] == "imported"
     assert shop.price() == 12
-    eventually(lambda: len(set(installation.descendants()) - set(children)) >= 9)  # with two templates and a worker
+    eventually(lambda: len(set(installation.descendants()) - set(children)) >= 11)  # with two templates and theirs
 
     family = installation.descendants()
     installation.process.terminate()

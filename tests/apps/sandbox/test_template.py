@@ -172,6 +172,18 @@ def test_a_template_that_dies_as_it_is_asked_for_a_worker_is_replaced_unnoticed(
     assert not once.exists()
 
 
+def test_a_worker_that_is_killed_while_it_waits_for_its_work_is_replaced_unnoticed(boot_after, tmp_path):
+    boot_after("")
+    parent = template.running().process.pid
+    [waiting] = eventually(Path(f"/proc/{parent}/task/{parent}/children").read_text).split()
+    os.kill(int(waiting), signal.SIGKILL)
+    assert eventually(lambda: not is_running(waiting))
+
+    self_test(make_config(tmp_path))
+
+    assert template.running().process.pid == parent
+
+
 def test_a_template_that_stops_answering_is_replaced(boot_after, monkeypatch, tmp_path):
     boot_after("")
     with monkeypatch.context() as impatient:
