@@ -28,7 +28,7 @@ def admit(claims: Claims) -> User:
         raise Refused(note("This Google account is not one of your company's. Sign in with your work account."))
     identity = f"{claims['iss']} {claims['sub']}"
     # Every sign-in moves the revision number, since it puts off the day when the user's keys and tokens lapse.
-    with revision.changing():
+    with revision.changing(revision.CREDENTIALS):
         user = User.objects.filter(company_identity=identity).first()
         values = _profile(claims)
         if user is None:
@@ -41,6 +41,7 @@ def admit(claims: Claims) -> User:
         user.company_signed_in_at = timezone.now()
         if "teams" in editing.save(user, values, actor=SYSTEM):
             memberships_changed.send(User, actor=SYSTEM)
+            revision.move()  # she may have lost her right to write to a node
     return user
 
 

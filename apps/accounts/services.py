@@ -166,7 +166,7 @@ def create_key(
     values["expires_at"] = _end_of_key(values.get("expires_at"), longest_key_days(actor))
     secret = ApiKey.PREFIX + (token or secrets.token_urlsafe(32))
     key = ApiKey(hint=secret[:10], digest=ApiKey.hash(secret), is_limited=pipelines is not None)
-    with revision.changing():
+    with revision.changing(revision.CREDENTIALS):
         editing.save(key, {"user": user, "name": name, "pipelines": list(pipelines or ()), **values}, actor=actor)
     return key, secret
 
@@ -189,7 +189,7 @@ def change_key(*, actor: Actor, key: ApiKey, **values: Any) -> ApiKey:
     require_unrestricted(actor)
     if settled := sorted(values.keys() - {"name", "arguments"}):
         raise Refused(note("Only a key's name and launch arguments can change. Create another key."), field=settled[0])
-    with revision.changing():
+    with revision.changing(revision.CREDENTIALS):
         key.refresh_from_db()
         editing.save(key, values, actor=actor)
     return key
@@ -198,7 +198,7 @@ def change_key(*, actor: Actor, key: ApiKey, **values: Any) -> ApiKey:
 def revoke_key(*, actor: Actor, key: ApiKey) -> None:
     require_unrestricted(actor)
     _require_own_or_administrator(actor, key.user_id)
-    with revision.changing():
+    with revision.changing(revision.CREDENTIALS):
         _revoke(key, actor)
     key.refresh_from_db()
 

@@ -14,6 +14,9 @@ from django.db import connection, transaction
 
 from apps.core.models import PartRevision, Revision
 
+# The part that keys, consents and sign-ins change, all day long. Each of the others is a pipeline, by its slug.
+CREDENTIALS = "(credentials)"
+
 _turns: defaultdict[int, AbstractContextManager[object]] = defaultdict(threading.RLock)
 
 
@@ -33,11 +36,11 @@ def locked() -> Iterator[None]:
 
 
 @contextmanager
-def changing() -> Iterator[None]:
+def changing(part: str = "") -> Iterator[None]:
     """A locked transaction whose changes the very next call must see, in every process."""
     with locked():
         yield
-        move()
+        move(part)
 
 
 def number() -> int | None:

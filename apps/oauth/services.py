@@ -87,7 +87,7 @@ def disconnect_user(*, actor: Actor, user: User, **signal: Any) -> None:
 
 
 def _end(connection: Connection, actor: Actor) -> None:
-    with revision.changing():
+    with revision.changing(revision.CREDENTIALS):
         if not Connection.objects.live().filter(pk=connection.pk).update(ended_at=timezone.now()):
             return
         for model in (Grant, RefreshToken, AccessToken):

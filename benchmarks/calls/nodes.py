@@ -6,7 +6,7 @@ import re
 import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from itertools import cycle
+from itertools import count, cycle
 from pathlib import Path
 from random import Random
 
@@ -47,29 +47,29 @@ def populate(installation: Installation) -> str:
 
 def time_turns(installation: Installation, key: str, options: argparse.Namespace) -> bool:
     """The server is started again for each package, so that its memory is that of serving and not of importing."""
-    verdicts = []
+    verdicts, editions = [], count()
     for package, trials in TRIALS.items():
         installation.stop()
         port = installation.start().port
         print(f"\nNodes called in turn, with the tool {TOOLS[package]}")
         one = _requests(port, key, package, 1)
-        for count, least in trials.items():
-            many = _requests(port, key, package, count)
-            report(f"{count} nodes, the first turn, in seconds", [_time_turn(port, many[:count])])
+        for size, least in trials.items():
+            many = _requests(port, key, package, size)
+            report(f"{size} nodes, the first turn, in seconds", [_time_turn(port, many[:size])])
             _rate(port, cycle(many), 2)
             turns = [[_rate(port, cycle(each), options.seconds) for each in (one, many)] for _ in range(options.rounds)]
-            report(f"{count} nodes, calls a second", [rate for _, rate in turns])
-            verdicts.append(report(f"{count} nodes ÷ one", [rate / of_one for of_one, rate in turns], least))
+            report(f"{size} nodes, calls a second", [rate for _, rate in turns])
+            verdicts.append(report(f"{size} nodes ÷ one", [rate / of_one for of_one, rate in turns], least))
             with servers.administer(installation) as api:
-                servers.import_catalogue(api, "changing", catalogue.as_csv(ROWS, edition=time.time_ns() % 10**6))
-            report("A turn after an import elsewhere, in seconds", [_time_turn(port, many[:count])])
+                servers.import_catalogue(api, "changing", catalogue.as_csv(ROWS, edition=next(editions)))
+            report("A turn after a new key and an import elsewhere, in seconds", [_time_turn(port, many[:size])])
             most = least and MOST_MEGABYTES
             verdicts.append(report("The whole installation, in MB", [_megabytes(installation)], most, at_most=True))
     return all(verdicts)
 
 
-def _requests(port: int, key: str, package: str, count: int) -> list[Request]:
-    asked = zip(Random(1).choices(range(ROWS), k=6000), cycle(range(count)))
+def _requests(port: int, key: str, package: str, size: int) -> list[Request]:
+    asked = zip(Random(1).choices(range(ROWS), k=6000), cycle(range(size)))
     return [
         (
             (n, node),
