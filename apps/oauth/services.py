@@ -71,7 +71,7 @@ def choose_pipelines(*, actor: Actor, connection: Connection, pipelines: Iterabl
             pipeline.require_member(actor)
         was_in_use = _issued_for(connection, AccessToken.objects.all())
         if editing.save(connection, {"chosen": chosen}, actor=actor) and was_in_use:
-            revision.move()
+            revision.move(revision.CREDENTIALS)
 
 
 def disconnect(*, actor: Actor, connection: Connection) -> None:

@@ -54,7 +54,9 @@ class Process:
         self._template = template.running(modules)
         try:
             self.pid = self._template.fork(pipes)
-        except (template.TemplateEnded, ProcessLookupError):  # how a dead template, or its next worker, is replaced
+        except TimeoutError:
+            raise
+        except OSError:  # the template has died, or the worker that it forked ahead has, or that fork had failed
             self._template = template.running(modules)
             self.pid = self._template.fork(pipes)
 

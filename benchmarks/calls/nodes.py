@@ -20,7 +20,7 @@ ROWS = 2000
 DECLARED, PYTHON = "declared", "catalogue"  # the two packages
 TOOLS = {DECLARED: "get_products", PYTHON: "product"}
 # How many nodes are called, and the share of one node's rate to reach. The last is past HNS_WARM_WORKERS.
-TRIALS = {DECLARED: {100: None, 1000: 0.8}, PYTHON: {100: None, 150: None, 300: None}}
+TRIALS = {DECLARED: {100: None, 1000: 0.8}, PYTHON: {100: None, 150: 0.5, 300: 0.5}}
 MOST_MEGABYTES = 1000
 
 Request = tuple[tuple[int, int], bytes]  # with its product and its node
@@ -63,7 +63,7 @@ def time_turns(installation: Installation, key: str, options: argparse.Namespace
             with servers.administer(installation) as api:
                 servers.import_catalogue(api, "changing", catalogue.as_csv(ROWS, edition=next(editions)))
             report("A turn after a new key and an import elsewhere, in seconds", [_time_turn(port, many[:size])])
-            most = least and MOST_MEGABYTES
+            most = MOST_MEGABYTES if package == DECLARED else None
             verdicts.append(report("The whole installation, in MB", [_megabytes(installation)], most, at_most=True))
     return all(verdicts)
 

@@ -29,7 +29,7 @@ _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?[;,\t]*\s*', re.IGNORECASE)
 _WEB_PAGE = re.compile(
     r"\s*(<\?xml[^>]*>\s*)?(<(!doctype html|html|head|body|meta|table|style|div)\b|mime-version:)", re.I
 )
-_UNICODE = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]
+_UNICODE = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]
 # Code pages look alike, so only those that the package's language is written in are considered.
 _CODE_PAGES = {
     "bs cs hr hu pl ro sk sl": ["cp1250"],

@@ -12,7 +12,7 @@ from hns.manifest import MANIFEST_FILE, Manifest
 from hns.manifest.faults import parse_manifest
 from hns.worker import wire
 
-_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "cp1252"]
+_ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "cp1252"]
 
 
 def manifest_in(data: bytes) -> Manifest:

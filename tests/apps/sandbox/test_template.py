@@ -210,6 +210,19 @@ def test_a_fork_that_fails_costs_no_other_worker(boot_after, start):
     assert run(PID) == pid
 
 
+def test_a_fork_that_failed_before_it_was_asked_for_is_tried_again(boot_after, tmp_path):
+    boot_after("""
+        import os
+        def refuse_once(fork=os.fork):
+            os.fork = fork
+            raise OSError(12, "")
+        os.fork = refuse_once
+    """)
+    first = template.running()
+    self_test(make_config(tmp_path))
+    assert template.running() is first
+
+
 def test_a_dead_workers_id_is_kept_until_the_server_knows_and_is_never_signalled_after():
     process, parent = Process(), template.running()
     os.kill(process.pid, signal.SIGTERM)

@@ -54,6 +54,11 @@ def test_the_encodings_of_french_computers_are_recognised(tmp_path, encoding):
     assert text.encode(encoding).decode(report["encoding"]) == text
 
 
+def test_a_file_without_accents_is_not_said_to_be_in_an_old_code_page(tmp_path):
+    _rows, report = read_with_report(save(tmp_path, b"Reference;Designation;Prix HT\r\nA;Vis;1,5\r\n"))
+    assert report["encoding"] == "ascii"
+
+
 def test_the_packages_language_or_its_choice_gives_other_code_pages(tmp_path):
     class Item(hns.Row):
         name: str
