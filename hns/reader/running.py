@@ -14,15 +14,12 @@ from hns.reader.sums import REMEMBERED_GROUPS, Ledger, slack
 from hns.reader.values import JOINT
 
 _FEWEST_ROWS = 4
-_MOST_WORDS = 3  # columns that a subtotal may fill, in a list whose rows have codes
 _AS_PYTHON = bytes.maketrans(b",(", b".-")
 _NUMBER = re.compile(r"-?\d*\.?\d+")
 
 
 def column_to_sum(shape: Shape, ledger: Ledger) -> int | None:
-    """That of the largest numbers, which are amounts rather than rates. None if a subtotal would show by its gaps."""
-    if shape.identifying in shape.codes and len({*shape.usual} & {*shape.wordy}) > _MOST_WORDS:
-        return None
+    """That of the largest numbers, which are amounts rather than rates."""
     sampled = [ledger.amounts(line) for line in shape.sample]
     sizes = {column: sum(abs(amounts.get(column, 0)) for amounts in sampled) for column in shape.amounts}
     return max(sizes, key=lambda column: (column in shape.usual, sizes[column]), default=None)

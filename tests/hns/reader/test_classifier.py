@@ -252,6 +252,15 @@ def test_a_subtotal_as_full_as_the_data_is_a_doubt_that_its_own_word_answers(tmp
     assert len(imported(file, row, totals=["Ensemble"])[0]) == count + 9
 
 
+def test_a_subtotal_that_repeats_the_code_and_words_above_it_is_a_doubt_far_down_a_wide_list(tmp_path):
+    (north, total), (south, _total) = sales(230, 1), sales(9, 2)
+    rows = [[f"F-{1000 + at}", "Nord", "Durand", *row] for at, row in enumerate(north + south)]
+    rows.insert(230, [*rows[229][:3], "Ensemble", total])
+    headers = ["Code", "Région", "Vendeur", *PAIRS[0]]
+    [doubt] = imported(write(tmp_path, "csv", [headers, *rows]), model(*headers))[2]["doubts"]
+    assert (doubt["cell"], doubt["value"]) == ("232", "Ensemble")
+
+
 def test_credits_and_debits_that_happen_to_add_up_far_down_are_data(tmp_path):
     moves = [["Apport", 500.5], *([f"Client {n}", (-1) ** n * (n // 2 + 900)] for n in range(240)), ["Vente", 500.5]]
     rows, _notes, report = imported(write(tmp_path, "csv", [PAIRS[0], *moves, *sales(9, 1)[0]]), model(*PAIRS[0]))
