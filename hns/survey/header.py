@@ -43,14 +43,15 @@ def across_gap(rows: list[Line], lines: list[Line], sheet: Sheet) -> list[Line]:
     if higher and len(higher[-1].cells) > 1:  # a letterhead, or another table
         return rows
     is_title = any(text.endswith(":") or is_dated(text) for text in above.texts.values())
-    if is_title or _typed_columns([above]) or _typed_columns(_body(lines[lines.index(first) + 1 :])):
+    body = _body(lines[lines.index(first) + 1 :])
+    if is_title or _typed_columns([above]) or _typed_columns(body) or _heads_codes(first, body):
         return rows
+    return rows if all((first.number, column) in sheet.marked("bold") for column in first.cells) else [above]
 
-    def is_bold(line: Line) -> bool:
-        return all((line.number, column) in sheet.marked("bold") for column in line.cells)
 
-    # Above a single column, a lone text is more often a title: only its look can make it the header.
-    return rows if is_bold(first) or (len(first.cells) == 1 and not is_bold(above)) else [above]
+def _heads_codes(line: Line, body: list[Line]) -> bool:
+    words = [column for column, text in line.texts.items() if not looks_like_a_code(text)]
+    return len(body) > 1 and any(all(looks_like_a_code(row.texts.get(at, "")) for row in body) for at in words)
 
 
 def _is_regular(header: list[Line], body: list[Line]) -> bool:

@@ -35,7 +35,9 @@ def _nature(region: Region, is_header_chosen: bool) -> Nature | None:
     body = region.body
     if len(body.values) == 1:
         [texts] = body.values.values()
-        return Nature.NOTES if not texts or sum(show(raw).count(" ") > 4 for raw in texts) * 3 > len(texts) else None
+        if not texts or sum(show(raw).count(" ") > 4 for raw in texts) * 3 > len(texts):
+            return Nature.NOTES
+        return Nature.NO_HEADER if not is_header_chosen and looks_like_data(region.header, region.lines) else None
     if not is_header_chosen and _works_things_out(region):
         return Nature.CALCULATOR
     if not is_header_chosen and _has_labels_and_values(region):

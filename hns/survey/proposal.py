@@ -141,7 +141,7 @@ class Proposal:
             # A slip in one column, or the only sign of how the others are written.
             place = {"table": table.id, "sheet": table.sheet, "value": month_first}
             table.doubts.append(doubt(Kind.DATE_ORDER, Reading.DAY_FIRST, **place))
-        table.doubts += self._may_be_beside()
+        table.doubts += [*self._may_be_beside(), *self._may_be_titled()]
         named, end = self._body.findings.total_names, self._body.end
         table.skipped = [
             one | {"text": shorten(named.get(one["row"], ""), 40)} for one in table.skipped if one["row"] <= end
@@ -166,6 +166,13 @@ class Proposal:
                 yield doubt(
                     Kind.BESIDE, Reading.READ, table=self.table.id, sheet=self._sheet.name, cell=cell, value=value
                 )
+
+    def _may_be_titled(self) -> Iterator[Doubt]:
+        """Above an empty row and a column of words, the header may be a title, and the first word the true header."""
+        [guess, *others], numbers = self._guesses, self._body.numbers
+        if not others and guess.kind == "text" and numbers and numbers[0] > self._body.header.number + 1:
+            place = {"table": self.table.id, "sheet": self._sheet.name, "cell": str(numbers[0])}
+            yield doubt(Kind.TOTAL, Reading.READ, value=show(guess.cells[0]), **place)
 
     def _settle(self, guess: Guess, key: list[Guess]) -> None:
         # A missing price is worth refusing a file for; a missing comment is not.

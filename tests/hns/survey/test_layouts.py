@@ -361,7 +361,38 @@ def test_among_words_an_empty_row_may_follow_the_header_or_a_title(tmp_path, top
 
 
 @pytest.mark.parametrize(
-    "top", [[bold("Ville"), []], [["Agences"], [], ["Ville"]], [bold("Agences"), [], bold("Ville")]]
+    ("kind", "top", "answer"),
+    [
+        ("csv", [["Ville"], []], "read"),
+        ("xlsx", [bold("Ville"), []], "read"),
+        ("csv", [["Agences"], [], ["Ville"]], "left_out"),
+        ("xlsx", [bold("Agences"), [], ["Ville"]], "left_out"),
+    ],
 )
-def test_a_single_column_keeps_its_first_row_under_an_empty_one(tmp_path, top):
-    assert tables_of(write(tmp_path, "xlsx", [*top, ["Paris"], ["Lyon"], ["Nice"]])) == [["Paris", "Lyon", "Nice"]]
+def test_the_first_word_of_a_single_column_under_an_empty_row_is_a_doubt(tmp_path, kind, top, answer):
+    file = write(tmp_path, kind, [*top, ["Paris"], ["Lyon"], ["Nice"]])
+    [table] = surveyed(file).included
+    [doubt] = table.doubts
+    assert doubt["cell"] == "3"
+    assert read(file, answered(table.declaration(), doubt, answer)) == ["Paris", "Lyon", "Nice"]
+
+
+@pytest.mark.parametrize(
+    ("top", "values"),
+    [
+        ([bold("Agences"), [], bold("Ville")], ["Paris", "Lyon", "Nice"]),
+        ([["Agences :"], [], ["Ville"]], ["Paris", "Lyon", "Nice"]),
+        ([["Ville"]], ["Paris", "Lyon", "Nice"]),
+        ([["Articles retirés"], [], ["Référence"]], ["A-100", "A-205", "B-310"]),
+    ],
+)
+def test_a_single_column_whose_header_is_plain_raises_no_doubt(tmp_path, top, values):
+    file = write(tmp_path, "xlsx", [*top, *([value] for value in values)])
+    [table] = surveyed(file).included
+    assert (read(file, table.declaration()), table.doubts) == (values, [])
+
+
+@pytest.mark.parametrize("values", [["A-100", "A-205", "B-310"], [75001, 69002, 13003], ["a@x.fr", "b@x.fr", "c@y.fr"]])
+def test_a_single_column_with_no_header_does_not_lose_its_first_value_to_one(tmp_path, values):
+    found = surveyed(write(tmp_path, "csv", [[value] for value in values]))
+    assert (found.tables, [part.nature for part in found.left_out]) == ([], ["no_header"])

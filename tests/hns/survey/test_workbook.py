@@ -54,7 +54,7 @@ def left_out(table):
         ([["Article", 10, 50, 100], ["Vis", 3, 2.5, 2], ["Clou", 2, 1.5, 1]], 1),
         ([["Annuaire", "2027"], [], ["Nom", "Ville", "Rôle"], ["Aubry", "Lille", "Achats"], ["Bel", "Pau", "RH"]], 3),
         ([[None, "Nom", "Ville"], ["a", "Aubry", "Lille"], ["b", "Bel", "Pau"], ["c", "Coste", "Sète"]], 1),
-        ([["Villes livrées"], [], ["Ville"], ["Lille"], ["Pau"]], 3),
+        ([["Villes livrées en 2027"], [], ["Ville"], ["Lille"], ["Pau"]], 3),
     ],
 )
 def test_the_header_is_found_among_titles_and_data(table, rows, number):
