@@ -66,10 +66,10 @@ def doubt(kind: Kind, reading: Reading, *, table: str = "", sheet: str = "", cel
     return found
 
 
-def word(found: Doubt) -> str:
+def word(found: Doubt, *, with_reading: bool = True) -> str:
     """The doubt as a sentence in the language now active, its place first."""
     causes: dict[str, str] = {
-        Kind.TOTAL: _("“%(value)s” may be a total or a remark rather than data."),
+        Kind.TOTAL: _("“%(value)s” may be a total, a heading or a remark rather than data."),
         Kind.OTHER_TABLE: _("“%(value)s” seems to start another table, which runs to the end of the sheet."),
         Kind.BESIDE: _("Past an empty column, “%(value)s” may start another table, unrelated to the rows on its left."),
         Kind.HIDDEN_ROWS: _("Some rows are hidden or filtered out, such as “%(value)s”."),
@@ -98,6 +98,6 @@ def word(found: Doubt) -> str:
     if (found["kind"], found["reading"]) == (Kind.TOTAL, Reading.NONE):
         readings[Reading.NONE] = _("Remove the row if it is a total; if it is data, move it up.")
     needs_no_reading = (Kind.MANUAL_CALCULATION, Kind.LOST_COLUMN, Kind.NEW_NOTE, Kind.LOST_NOTE, Kind.NEW_SECTION)
-    reading = "" if found["kind"] in needs_no_reading else readings.get(found["reading"], "")
+    reading = readings.get(found["reading"], "") if with_reading and found["kind"] not in needs_no_reading else ""
     cause = joined(" ", filter(None, [causes[found["kind"]] % found, reading]))
     return describe(problem(cause, sheet=found["sheet"], cell=found["cell"]))

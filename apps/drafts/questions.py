@@ -49,7 +49,7 @@ def questions_of(findings: Findings, report: dict[str, Any]) -> list[Question]:
                 offered = choices(doubt)
                 kept = (answer for answer in offered if all(_keeps(tables[each], doubt, answer) for each in concerned))
                 # The reading taken so far is no part of the question.
-                text = word(doubt | {"reading": Reading.NONE} if offered else doubt)
+                text = word(doubt, with_reading=not offered)
                 question = Question(doubt, concerned, text, offered, next(kept, None))
                 questions.setdefault(question.id, question)
     return list(questions.values())

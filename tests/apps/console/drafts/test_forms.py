@@ -67,6 +67,15 @@ def test_a_month_later_every_choice_stands_and_the_approval_page_says_what_chang
     assert (latest().version, latest().files.get().name) == ("1.1.0", "Stock.xlsx")
 
 
+def test_a_question_asks_for_no_change_to_the_file_and_its_answer_is_kept(admin):
+    page = start(admin, {"Towns.csv": b"Delivered\n\nTown\nParis\nLyon\nNice\n"})
+    asked = "Row 3: “Town” may be a total, a heading or a remark rather than data. It is data"
+    assert asked in text_of(page, "#questions")
+    question = next(name for name, sent in form_of(page, "next").values.items() if not sent)
+    save_version(page, **{question: "left_out"})
+    assert (latest().declaration["tables"]["towns"]["totals"], latest().initial.tables[0]["rows"]) == (["Town"], 3)
+
+
 def test_keys_that_the_forms_do_not_show_survive_them(admin):
     price = COLUMNS["price"] | {"header": ["Price", "Unit  price"], "description": "Before tax"}
     columns = COLUMNS | {"price": price, "big": {"formula": "MAX(price,5.5)", "type": "number"}}
