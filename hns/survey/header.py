@@ -11,6 +11,7 @@ from hns.reader.lines import Line
 from hns.reader.names import MOST_LEVELS
 from hns.reader.seams import is_retitled, is_scale
 from hns.reader.values import looks_like_a_code, show
+from hns.survey.kinds import names_an_identifier
 from hns.text import squeeze
 
 CANDIDATES = 40  # rows that are not empty
@@ -44,14 +45,19 @@ def across_gap(rows: list[Line], lines: list[Line], sheet: Sheet) -> list[Line]:
         return rows
     is_title = any(text.endswith(":") or is_dated(text) for text in above.texts.values())
     body = _body(lines[lines.index(first) + 1 :])
-    if is_title or _typed_columns([above]) or _typed_columns(body) or _heads_codes(first, body):
+    if is_title or _typed_columns([above]) or _typed_columns(body):
         return rows
-    return rows if all((first.number, column) in sheet.marked("bold") for column in first.cells) else [above]
+
+    def is_bold(line: Line) -> bool:
+        return all((line.number, column) in sheet.marked("bold") for column in line.cells)
+
+    return rows if is_bold(first) or (_heads_codes(first, body) and not is_bold(above)) else [above]
 
 
 def _heads_codes(line: Line, body: list[Line]) -> bool:
-    words = [column for column, text in line.texts.items() if not looks_like_a_code(text)]
-    return len(body) > 1 and any(all(looks_like_a_code(row.texts.get(at, "")) for row in body) for at in words)
+    """Whether it is a lone "Reference" or the like over a column of codes. Any other word may be one of the values."""
+    is_name = len(line.cells) == 1 and names_an_identifier(line.text) and not looks_like_a_code(line.text)
+    return is_name and len(body) > 1 and all(looks_like_a_code(row.text) for row in body)
 
 
 def _is_regular(header: list[Line], body: list[Line]) -> bool:

@@ -392,6 +392,19 @@ def test_a_single_column_whose_header_is_plain_raises_no_doubt(tmp_path, top, va
     assert (read(file, table.declaration()), table.doubts) == (values, [])
 
 
+@pytest.mark.parametrize(
+    "rows",
+    [
+        [["Nom", "Réf"], [], ["Vis", "aucune"], ["Clou", "A-100"], ["Pin", "A-205"]],
+        [bold("Réf"), [], ["Sans référence"], ["A-100"], ["A-205"]],
+        [["Réf"], [], ["Divers"], ["A-100"], ["A-205"]],
+        [["Réf"], [], ["REF-1"], ["REF-2"], ["REF-3"]],
+    ],
+)
+def test_a_first_row_under_an_empty_one_is_kept_whether_or_not_it_has_a_code(tmp_path, rows):
+    assert tables_of(write(tmp_path, "xlsx", rows)) == [[" ".join(row) for row in rows[2:]]]
+
+
 @pytest.mark.parametrize("values", [["A-100", "A-205", "B-310"], [75001, 69002, 13003], ["a@x.fr", "b@x.fr", "c@y.fr"]])
 def test_a_single_column_with_no_header_does_not_lose_its_first_value_to_one(tmp_path, values):
     found = surveyed(write(tmp_path, "csv", [[value] for value in values]))
