@@ -33,17 +33,18 @@ def why_no_table(region: Region, *, is_header_chosen: bool) -> LeftOut | None:
 
 def _nature(region: Region, is_header_chosen: bool) -> Nature | None:
     body = region.body
-    if len(body.values) == 1:
+    if is_single_column := len(body.values) == 1:
         [texts] = body.values.values()
         if not texts or sum(show(raw).count(" ") > 4 for raw in texts) * 3 > len(texts):
             return Nature.NOTES
-        return Nature.NO_HEADER if not is_header_chosen and looks_like_data(region.header, region.lines) else None
-    if not is_header_chosen and _works_things_out(region):
+    elif not is_header_chosen and _works_things_out(region):
         return Nature.CALCULATOR
-    if not is_header_chosen and _has_labels_and_values(region):
+    elif not is_header_chosen and _has_labels_and_values(region):
         return Nature.CALCULATOR if body.header.sheet.has_formulas else Nature.LABELS
     if not is_header_chosen and looks_like_data(region.header, region.lines):
         return Nature.NO_HEADER
+    if is_single_column:
+        return None
     rows = [row for row in zip(*body.values.values(), strict=True) if sum(map(_says_something, row)) > 1]
     filled = [any(map(_says_something, column)) for column in zip(*rows, strict=True)]
     if not rows or (not filled[0] and sum(filled) * 2 <= len(filled)):
